@@ -29,6 +29,12 @@ def residual_of(word: int) -> np.int32:
     return np.int32(word >> _WEIGHT_BITS)
 
 
+@kernel(inner=True, inline=True)
+def pack(residual: float, weight: float) -> int:
+    """Both rounded, in one word. No row weighs nothing."""
+    return (int(np.int32(np.rint(residual))) << _WEIGHT_BITS) + max(1, int(np.int32(weight + 0.5)))
+
+
 @kernel(inner=True)
 def weight_unit(total: float) -> float:
     """The integer that stands for a weight of 1: a power of two, so that counts stay exact."""
@@ -48,10 +54,8 @@ def pack_residuals(
     scale = _RESIDUAL_RANGE / spread
     total = 0
     for i in range(size):
-        weight = max(1, int(np.int32(weights[i] * unit + 0.5)))
-        residual = np.int32(np.rint(weights[i] * residuals[i] * scale))
-        packed[i] = (np.int64(residual) << _WEIGHT_BITS) + weight
-        total += weight
+        packed[i] = pack(weights[i] * residuals[i] * scale, weights[i] * unit)
+        total += weight_of(packed[i])
     return total, total * unit / (scale * scale)
 
 

@@ -8,6 +8,7 @@ from robustnb.forests.axis import cart_split, conditional_split, place_threshold
 from robustnb.forests.draws import scramble
 from robustnb.forests.layout import Array, Nodes, Rule, Sample, Terms
 from robustnb.forests.oblique import oblique_split
+from robustnb.forests.routing import partition
 
 
 def grow_trees(
@@ -84,20 +85,6 @@ def _describe(
     return count, weight, spread > layout.SAME * abs(origin)
 
 
-@kernel(inner=True)
-def _partition(rows: Array, goes_left: Array, spare: Array) -> int:
-    """Move the left rows to the front, keeping each side in order, and return their number."""
-    n_left = 0
-    for i in range(len(rows)):
-        row = rows[i]
-        rows[np.uint32(n_left)] = row
-        spare[np.uint32(i - n_left)] = row
-        n_left += goes_left[i]
-    for i in range(len(rows) - n_left):
-        rows[np.uint32(n_left + i)] = spare[i]
-    return n_left
-
-
 @kernel(allocates=False)
 def _grow(
     sample: Sample,
@@ -167,7 +154,7 @@ def _grow(
                     sample.values[column], sample.codes[column], rows, code, share, node.goes_left
                 )
             nodes.left[at], nodes.threshold[at], nodes.n_terms[at] = size, threshold, width
-            middle = tree.start[here] + _partition(rows, node.goes_left, tree.spare)
+            middle = tree.start[here] + partition(rows, node.goes_left, tree.spare)
             tree.start[size], tree.stop[size] = tree.start[here], middle
             tree.start[size + 1], tree.stop[size + 1] = middle, tree.stop[here]
             for side in range(2):

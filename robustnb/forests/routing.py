@@ -15,6 +15,20 @@ def project(routes: Routes, node: np.uint64, values: Array, row: np.uint32) -> f
     return position
 
 
+@kernel(inner=True)
+def partition(rows: Array, goes_left: Array, spare: Array) -> int:
+    """Move the left rows to the front, keeping each side in order, and return their number."""
+    n_left = 0
+    for i in range(len(rows)):
+        row = rows[i]
+        rows[np.uint32(n_left)] = row
+        spare[np.uint32(i - n_left)] = row
+        n_left += goes_left[i]
+    for i in range(len(rows) - n_left):
+        rows[np.uint32(n_left + i)] = spare[i]
+    return n_left
+
+
 @kernel(allocates=False)
 def add_leaf_values(
     routes: Routes,

@@ -1,7 +1,12 @@
-"""Gradient-boosted trees, through XGBoost's native interface."""
+"""Gradient-boosted trees. XGBoost fits every model that is scored or returned.
+
+The thousands of fits behind ranking and tuning run on a compiled form of its algorithm, which
+builds histograms only for the columns that a node draws.
+"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,14 +14,24 @@ import xgboost
 
 from robustnb.arrays import Floats, Ints
 from robustnb.data.training import TrainingSet
+from robustnb.forests import CodedTable, boosted, code_table
+from robustnb.forests.spaces import column_draws
 from robustnb.learners.base import LearnerInfo, Params
-from robustnb.learners.scaling import standardised_target
+from robustnb.learners.scaling import Outputs
 from robustnb.learners.staged import StagedFit, StagedLearner, log_uniform
 from robustnb.learners.weights import row_weights
 from robustnb.parallel import stop_if_interrupted
 
-RANKING = {"max_depth": 4, "learning_rate": 0.2, "subsample": 0.7, "min_child_weight": 0.5}
+RANKING = {
+    "max_depth": 4,
+    "learning_rate": 0.2,
+    "subsample": 0.7,
+    "colsample_bynode": 1.0,
+    "min_child_weight": 0.5,
+    "reg_lambda": 1.0,
+}
 RANKING_ROUNDS = 40
+_OWN = "robustnb’s implementation of the XGBoost algorithm"
 _OBJECTIVES = {
     "binary": "binary:logistic",
     "multiclass": "multi:softprob",
@@ -45,8 +60,9 @@ class BoostingLearner(StagedLearner):
             self.key,
             "gradient-boosted trees (XGBoost)",
             "the number and depth of trees, the learning rate, the shares of rows and columns "
-            "sampled, the least leaf weight and the L2 penalty",
-            f"the total gain in {RANKING_ROUNDS} rounds of boosted trees",
+            "sampled, the least leaf weight and the L2 penalty "
+            f"(searched with {_OWN})",
+            f"the total gain in {RANKING_ROUNDS} rounds of boosted trees (grown with {_OWN})",
             self.usual_loss,
         )
 
@@ -63,61 +79,79 @@ class BoostingLearner(StagedLearner):
         }
 
     def staged_fit(self, train: TrainingSet, X_test: Floats, seed: int) -> StagedFit:
-        matrix, center, scale = self._matrix(train)
-        test = xgboost.DMatrix(X_test, nthread=1)
+        n_train = len(train.y)
+        table = code_table(np.vstack([train.X, X_test]))
+        rows = np.split(np.arange(table.n_rows), [n_train])
+        search = _Search(table, *rows, train, self.class_weight)
 
         def fit(params: Params, lengths: list[int]) -> list[Floats]:
-            booster = self._grow(train, matrix, params | {self.length: lengths[-1]}, seed)
-            stages = [booster.predict(test, iteration_range=(0, n)).astype(float) for n in lengths]
-            if self.task == "binary":
-                return [np.column_stack([1 - risks, risks]) for risks in stages]
-            return [center + scale * values for values in stages]
+            stages = search.run(params, lengths, seed)
+            return [search.outputs.predictions(margins[:, n_train:].T) for margins, _ in stages]
 
         return fit
 
     def column_importances(
         self, data: TrainingSet, subsamples: Sequence[Ints], seed: int
     ) -> Floats:
-        importances = np.zeros((len(subsamples), data.X.shape[1]))
+        table, importances = code_table(data.X), []
         seeds = np.random.default_rng(seed).integers(2**31, size=len(subsamples))
-        for into, rows, own_seed in zip(importances, subsamples, seeds, strict=True):
-            sample, params = data.take_rows(rows), RANKING | {self.length: RANKING_ROUNDS}
-            booster = self._grow(sample, self._matrix(sample)[0], params, int(own_seed))
-            for name, gain in booster.get_score(importance_type="total_gain").items():
-                into[int(name.removeprefix("f"))] = gain
-        return np.maximum(importances, 0)
+        for rows, own_seed in zip(subsamples, seeds, strict=True):
+            search = _Search(table, rows, rows[:0], data.take_rows(rows), self.class_weight)
+            ((_, gains),) = search.run(RANKING, [RANKING_ROUNDS], int(own_seed))
+            importances.append(gains)
+        return np.array(importances)
 
     def fit(self, data: TrainingSet, params: Params, seed: int) -> Any:
-        matrix, center, scale = self._matrix(data)
-        model = self._grow(data, matrix, params, seed).save_raw("json")
-        regression = self.task == "regression"
-        estimator = (xgboost.XGBRegressor if regression else xgboost.XGBClassifier)(
-            **params, max_bin=_n_bins(data), random_state=seed, n_jobs=1
-        )
-        estimator.load_model(_in_units(model, center, scale) if regression else model)
-        return estimator
-
-    def _matrix(self, data: TrainingSet) -> tuple[Any, float, float]:
-        regression = self.task == "regression"
-        y, center, scale = standardised_target(data.y) if regression else (data.y, 0.0, 1.0)
+        outputs, regression = Outputs.of(data), self.task == "regression"
         weights = None if self.class_weight is None else row_weights(data.y, self.class_weight)
-        return xgboost.DMatrix(data.X, y, weight=weights, nthread=1), center, scale
-
-    def _grow(self, data: TrainingSet, matrix: Any, params: Params, seed: int) -> Any:
-        stop_if_interrupted()
+        y = outputs.target[0] if regression else data.y
+        matrix = xgboost.DMatrix(data.X, y, weight=weights, nthread=1)
         settings = {name: value for name, value in params.items() if name != self.length}
         settings |= {"objective": _OBJECTIVES[self.task], "max_bin": _n_bins(data)}
         if self.task == "multiclass":
-            settings["num_class"] = int(data.y.max()) + 1
+            settings["num_class"] = len(outputs.target)
         booster = xgboost.Booster(settings | {"seed": seed, "nthread": 1}, [matrix])
         for round_number in range(params[self.length]):
+            stop_if_interrupted()
             booster.update(matrix, round_number)
-        return booster
+        model = booster.save_raw("json")
+        estimator = (xgboost.XGBRegressor if regression else xgboost.XGBClassifier)(
+            **params, max_bin=_n_bins(data), random_state=seed, n_jobs=1
+        )
+        estimator.load_model(
+            _in_units(model, outputs.center, outputs.scale) if regression else model
+        )
+        return estimator
+
+
+class _Search:
+    """Boosts on the ``train`` rows of a table, which ``data`` holds, with ``test`` rows along."""
+
+    def __init__(
+        self, table: CodedTable, train: Ints, test: Ints, data: TrainingSet, class_weight: Any
+    ) -> None:
+        self.table = boosted.binned(table, train, test, _n_bins(data))
+        self.outputs, weights = Outputs.of(data), row_weights(data.y, class_weight)
+        self.outcome = boosted.Outcome(self.outputs.target, weights, data.task == "regression")
+        self.start = self.outputs.base_margins(weights)
+
+    def run(self, params: Params, lengths: list[int], seed: int) -> Iterator[tuple[Floats, Floats]]:
+        """All rows' margins and each column's total gain, after each number of rounds."""
+        n_columns, n_rows = self.table.bins.shape
+        depth, *others = (params[name] for name in boosted.Boosting._fields)
+        settings = boosted.Boosting(int(depth), *map(float, others))
+        margins, gains = np.repeat(self.start[:, None], n_rows, axis=1), np.zeros(n_columns)
+        draws = column_draws(n_columns)
+        draws.state[0] = seed
+        for done, wanted in pairwise([0, *lengths]):
+            stop_if_interrupted()
+            boosted.boost(self.table, self.outcome, settings, wanted - done, draws, margins, gains)
+            yield margins, gains
 
 
 def _n_bins(data: TrainingSet) -> int:
-    """A split search costs time per bin, and bins of very few rows add nothing."""
-    return int(np.clip(len(data.y) // 8, 32, 256))
+    """A split search costs time per bin, and bins of under 32 rows do not lower the error."""
+    return int(np.clip(len(data.y) // 32, 32, boosted.MOST_BINS))
 
 
 def _in_units(saved: bytearray, center: float, scale: float) -> bytearray:

@@ -131,8 +131,7 @@ class _Trainer:
         later = [rng.normal(0, shape[0] ** -0.5, shape) for shape in pairwise(sizes[1:])]
         layers = [np.vstack([weights, np.zeros(weights.shape[1])]) for weights in [first, *later]]
         if not self.rows.is_regression:
-            shares = np.clip(self.rows.weights @ self.rows.target / len(X), 1e-6, 1 - 1e-6)
-            layers[-1][-1] = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
+            layers[-1][-1] = self.outputs.base_margins(self.rows.weights)
         return layers
 
 

@@ -31,6 +31,14 @@ class Outputs:
         classes = np.array([1]) if data.task == "binary" else np.arange(data.y.max() + 1)
         return cls(data.task, (classes[:, None] == data.y).astype(float))
 
+    def base_margins(self, weights: Floats) -> Floats:
+        """The margins of a model without features, given row weights that average 1."""
+        means = self.target @ weights / len(weights)
+        if self.task == "regression":
+            return np.asarray(means)
+        shares = np.clip(means, 1e-6, 1 - 1e-6)
+        return np.asarray(np.log(shares / (1 - shares) if self.task == "binary" else shares))
+
     def predictions(self, margins: Floats, probabilities: bool = True) -> Floats:
         """Turn margins, with the outputs last, into predictions as ``Learner`` shapes them."""
         if self.task == "regression":
