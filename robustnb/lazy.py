@@ -1,7 +1,9 @@
 """Names that load on first use, so that importing a package and `robustnb --help` stay instant."""
 
+import gc
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 
@@ -16,3 +18,16 @@ def lazy_names(
         return getattr(import_module(f"{package}.{homes[name]}"), name)
 
     return find, lambda: list(homes)
+
+
+def import_for_good(module: str) -> ModuleType:
+    """Import in a process that is ours, keeping the garbage collector off all that is loaded.
+
+    It would otherwise search the libraries' objects again and again, and once more on exit.
+    """
+    gc.disable()
+    try:
+        return import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -2,14 +2,14 @@
 
 import builtins
 import logging
-import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+
+from robustnb.lazy import import_for_good
 
 # The package raises these, with a message that needs no other explanation, for bad input.
 INPUT_ERRORS = (ValueError, TypeError, OSError, ImportError)
@@ -20,28 +20,40 @@ class NotebookFailed(Exception):
     """A cell raised an error, or the kernel died. The partly run notebook is saved."""
 
 
-def execute(notebook: Path, executed: Path, parameters: Mapping[str, Any]) -> None:
-    """Run ``notebook`` in the current folder, and save it with its outputs as ``executed``."""
-    import papermill
+def execute(
+    notebook: Path, executed: Path, parameters: Mapping[str, Any], *, preload: bool = False
+) -> None:
+    """Run ``notebook`` in the current folder, and save it with its outputs as ``executed``.
+
+    ``preload`` does not suit a user's notebook, which may set things up before its imports.
+    """
+    from robustnb.notebook.kernel import started_kernel
+
+    with _status_line() as announce, started_kernel(preload) as kernel:
+        _execute_in(kernel, notebook, executed, parameters, announce)
+
+
+def _execute_in(
+    kernel: Any, notebook: Path, executed: Path, parameters: Mapping[str, Any], announce: Any
+) -> None:
+    # This takes seconds, in which the kernel starts.
+    papermill = import_for_good("papermill")
     from nbclient.exceptions import DeadKernelError
 
     # Papermill's logger would report on lines of the parameters cell that it cannot parse.
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
-        with _status_line() as announce, TemporaryDirectory() as private:
-            papermill.execute_notebook(
-                _not_a_template(notebook),
-                _not_a_template(executed),
-                dict(parameters),
-                kernel_name="python3",
-                language="python",
-                progress_bar=False,
-                start_timeout=300,
-                kernel_manager_class=_kernel_manager(Path(private)),
-                # Its own log would report the interrupt with which every shutdown begins.
-                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-                on_cell_start=announce,
-            )
+        papermill.execute_notebook(
+            _not_a_template(notebook),
+            _not_a_template(executed),
+            dict(parameters),
+            kernel_name="python3",
+            language="python",
+            progress_bar=False,
+            start_timeout=300,
+            km=kernel,
+            on_cell_start=announce,
+        )
     except papermill.PapermillExecutionError as error:
         # Only the error's name leaves the kernel; the package's own kinds are all ValueErrors.
         kind = getattr(builtins, error.ename, ValueError)
@@ -57,30 +69,6 @@ def execute(notebook: Path, executed: Path, parameters: Mapping[str, Any]) -> No
 def _not_a_template(path: Path) -> str:
     """Papermill fills in ``{name}`` in a path, and takes a path that begins like a URL for one."""
     return str(path.absolute()).replace("{", "{{").replace("}", "}}")
-
-
-def _kernel_manager(private: Path) -> type:
-    """A manager for this interpreter's kernel, with its sockets in the ``private`` folder."""
-    from jupyter_client import AsyncKernelManager
-    from jupyter_client.kernelspec import KernelSpecManager
-
-    class OwnKernelManager(AsyncKernelManager):
-        def __init__(self, **settings: Any) -> None:
-            super().__init__(
-                # With no folders to search, "python3" can only mean this interpreter.
-                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-                # Other users of the machine could listen to a TCP port.
-                transport="tcp" if os.name == "nt" else "ipc",
-                connection_file=str(private / "k.json"),
-                **settings,
-            )
-
-        async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
-            """After Ctrl-C, do not wait for the running step."""
-            interrupted = isinstance(sys.exception(), KeyboardInterrupt)
-            await super().shutdown_kernel(now or interrupted, restart)
-
-    return OwnKernelManager
 
 
 @contextmanager

@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from robustnb.cli.messages import in_command_terms, note
 from robustnb.cli.options import UsageError, parse
+from robustnb.lazy import import_for_good
 from robustnb.runner import INPUT_ERRORS, NotebookFailed
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         options = request.option_names
         module, function = request.command.action.split(":")
-        getattr(import_module(f"robustnb.cli.{module}"), function)(request)
+        getattr(import_for_good(f"robustnb.cli.{module}"), function)(request)
     except UsageError as error:
         return _fail(str(error), MISUSED)
     except (*INPUT_ERRORS, NotebookFailed) as error:

@@ -108,7 +108,7 @@ def _execute(notebook: Notebook, job: Job, folder: Folder) -> None:
         running = executed.with_suffix(".unfinished.ipynb")
     out = {"out": str(folder.path)} if "out" in notebook.parameters else {}
     try:
-        execute(notebook.path, running, job.parameters | out)
+        execute(notebook.path, running, job.parameters | out, preload=notebook.is_bundled)
     except NotebookFailed as error:
         raise NotebookFailed(f"{error} (Partly run notebook: {str(running)!r})") from None
     running.replace(executed)

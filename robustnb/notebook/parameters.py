@@ -64,6 +64,10 @@ class Notebook:
     origin: str | None
     parameters: dict[str, Parameter]
 
+    @property
+    def is_bundled(self) -> bool:
+        return self.path.parent == _bundled_folder()
+
     def parameter(self, name: str) -> Parameter:
         """The parameter of this name, written with dashes or underscores."""
         found = self.parameters.get(name.replace("-", "_"))
@@ -85,9 +89,12 @@ def nearest(typed: str, known: Iterable[str]) -> str:
     return f" Did you mean {matches[0]!r}?" if matches else ""
 
 
+def _bundled_folder() -> Path:
+    return Path(str(import_module("robustnb_notebooks").__file__)).parent
+
+
 def bundled(name: str) -> Notebook:
-    folder = Path(str(import_module("robustnb_notebooks").__file__)).parent
-    return read_notebook(folder / f"{name}.ipynb")
+    return read_notebook(_bundled_folder() / f"{name}.ipynb")
 
 
 def find_notebook(name: str) -> Notebook:

@@ -55,7 +55,7 @@ def without_kernel(monkeypatch):
     """Runs a notebook's cells in this process, and lists the parameters of each run."""
     calls = []
 
-    def execute(notebook, executed, parameters):
+    def execute(notebook, executed, parameters, preload):
         calls.append(parameters)
         executed.write_text(json.dumps(parameters))
         variables = {}
