@@ -10,7 +10,7 @@ from traitlets import Any as Choice
 from traitlets import Dict, List, observe, validate
 
 from robustnb import report, stats
-from robustnb.checks import check_choice, check_positive, check_share, suggestion
+from robustnb.checks import check_choice, check_positive, check_share
 from robustnb.report import figures
 from robustnb.widgets.assets import script, stylesheet
 from robustnb.widgets.comparison import comparison_view
@@ -18,6 +18,7 @@ from robustnb.widgets.cutoff import cutoff_view
 from robustnb.widgets.features import features_view, selected_at
 from robustnb.widgets.study import medians_of
 from robustnb.widgets.views import first_choices, views_of
+from robustnb.words import suggestion
 
 _FORMATS: dict[str, Any] = {"Plain text": "text", "Markdown": "markdown", "LaTeX": "latex"}
 # Each slider's view, and the name of its stops there.
@@ -110,9 +111,8 @@ class Explorer(AnyWidget):
     def medians(self) -> pd.DataFrame:
         """The Study view's table, for ``dataset``, ``forest`` and ``methods``."""
         self._require("methods")
-        runs = self.result.runs[self.result.runs["method"].isin(self.methods)]
-        shown = runs if self.dataset is None else runs[runs["dataset"] == self.dataset]
-        return medians_of(shown, self.forest)
+        table = medians_of(self.result, self.dataset, self.forest)
+        return table[table["method"].isin(self.methods)].reset_index(drop=True)
 
     @property
     def _verdict(self) -> stats.Verdict:

@@ -11,8 +11,11 @@ from robustnb.study.selector_study import MEASURES, SHORTEST_SECONDS, SelectorSt
 from robustnb.widgets.parts import Data, axis
 
 
-def medians_of(runs: pd.DataFrame, forest: str) -> pd.DataFrame:
-    """One row per method that finished, the most accurate first."""
+def medians_of(study: SelectorStudy, dataset: str | None, forest: str) -> pd.DataFrame:
+    """One row per method, the most accurate first. Over all data sets, the comparable ones."""
+    runs = study.runs
+    comparable = runs["method"].isin(study.comparable_methods)
+    runs = runs[comparable if dataset is None else runs["dataset"] == dataset]
     medians = runs.groupby("method", sort=False)[MEASURES].median()
     table = medians[["seconds", "reduction"]].assign(score=medians[f"score_{forest}"]).dropna()
     ordered = table.sort_values("score", ascending=False, kind="stable").reset_index()
@@ -20,15 +23,15 @@ def medians_of(runs: pd.DataFrame, forest: str) -> pd.DataFrame:
 
 
 def study_view(study: SelectorStudy) -> Data:
-    by_dataset = dict(list(study.runs.groupby("dataset", sort=False)))
+    datasets = study.runs["dataset"].unique().tolist()
     return {
-        "datasets": list(by_dataset),
+        "datasets": datasets,
         "methods": list(study.methods),
         "forests": list(FORESTS),
         "metric": study.metric,
         "panels": [
-            {forest: _panel(medians_of(runs, forest), study.metric) for forest in FORESTS}
-            for runs in (study.runs, *by_dataset.values())
+            {forest: _panel(medians_of(study, dataset, forest), study.metric) for forest in FORESTS}
+            for dataset in (None, *datasets)
         ],
     }
 

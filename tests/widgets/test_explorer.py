@@ -51,6 +51,17 @@ def test_study_medians_follow_the_filters(study):
     assert explorer.medians["score"].tolist() == [np.median(runs["score_axis"])]
 
 
+def test_a_method_that_timed_out_on_the_hard_table_is_not_ranked_over_all(study):
+    runs = study.runs.copy()
+    late = (runs["method"] == "RRF") & (runs["dataset"] == "friedman")
+    runs.loc[late, ["score_axis", "score_oblique", "seconds", "reduction"]] = np.nan
+    explorer = rnb.explore(replace(study, runs=runs))
+    panels = explorer.get_state()["_views"]["study"]["panels"]
+    listed = [{row["method"] for row in panel["axis"]["rows"]} for panel in panels]
+    assert ["RRF" in methods for methods in listed] == [False, False, True]
+    assert set(explorer.medians["method"]) == {"None", "ANOVA"}
+
+
 @pytest.mark.parametrize(
     "name, value, message",
     [

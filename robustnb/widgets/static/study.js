@@ -42,7 +42,10 @@ export function studyView(data, state) {
     html("div", { class: "rnb-tools" }, dataset.element, forest.element),
     html("div", { class: "rnb-tools", role: "group", "aria-label": "Methods" }, labels),
     results,
-    note("Medians over the finished runs. A method with none is not listed."),
+    note(
+      "Medians over the finished runs. Data sets differ more than methods do, so a method " +
+        "that did not finish on the same ones as the others is listed only under each data set.",
+    ),
   ];
   return { parts, update };
 }
