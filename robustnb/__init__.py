@@ -2,7 +2,7 @@
 
 from robustnb.lazy import lazy_names
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 _HOMES = {
     "RobustModelMaker": "core",

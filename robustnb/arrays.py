@@ -1,6 +1,6 @@
 """Names for the array types that pass between the layers."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,3 +10,4 @@ Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 Split = tuple[Ints, Ints]
 Task = Literal["binary", "multiclass", "regression"]
+TASKS = get_args(Task)

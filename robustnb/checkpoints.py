@@ -2,12 +2,9 @@
 
 import io
 import pickle
-import platform
 import tempfile
 from collections.abc import Iterable, Sequence
-from functools import cache
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -16,11 +13,9 @@ from uuid import uuid4
 import cloudpickle
 from sklearn.utils import check_random_state
 
-import robustnb
 from robustnb.files import write_atomically
+from robustnb.provenance import library_versions
 from robustnb.records import RecordError, pack, unpack
-
-_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba")
 
 
 class Checkpoints:
@@ -39,7 +34,7 @@ class Checkpoints:
             tempfile.TemporaryFile(dir=root).close()
         except OSError as error:
             raise ValueError(f"cache_dir must be a folder that can be written; {error}.") from None
-        common = _digest((_versions(), shared))
+        common = _digest((library_versions(), shared))
         self._paths = [root / f"{_digest((common, task))}.checkpoint" for task in tasks]
         self._classes = classes
 
@@ -56,11 +51,6 @@ class Checkpoints:
 
     def keep(self, position: int, value: Any) -> None:
         write_atomically(self._paths[position], pack(value))
-
-
-@cache
-def _versions() -> tuple[str, ...]:
-    return robustnb.__version__, platform.python_version(), *map(version, _LIBRARIES)
 
 
 class _Describer(pickle.Pickler):

@@ -1,17 +1,11 @@
 """Argument checks whose errors name the argument, what is allowed and what arrived."""
 
-from collections.abc import Collection, Iterable
-from difflib import get_close_matches
+from collections.abc import Collection
 from numbers import Integral, Real
 
 import numpy as np
 
-
-def suggestion(typed: object, known: Iterable[object]) -> str:
-    """A sentence that offers the nearest known name, or nothing if none is near."""
-    names = {str(name).casefold(): name for name in known}
-    nearest = get_close_matches(str(typed).casefold(), names, n=1)
-    return f" Did you mean {names[nearest[0]]!r}?" if nearest else ""
+from robustnb.words import suggestion
 
 
 def check_choice(name: str, value: object, allowed: Collection[str | None]) -> None:
@@ -28,12 +22,21 @@ def check_count(name: str, value: object, minimum: int = 1) -> int:
     return int(value)
 
 
-def check_share(name: str, value: object, *, zero: bool = False, one: bool = False) -> None:
+def check_number(name: str, value: object, low: float = -np.inf, high: float = np.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not np.isfinite(float(value)):
+        raise ValueError(f"{name} must be a finite number; got {value!r}.")
+    if not low <= float(value) <= high:
+        allowed = f"at least {low:g}" if high == np.inf else f"between {low:g} and {high:g}"
+        raise ValueError(f"{name} must be {allowed}; got {value!r}.")
+    return float(value)
+
+
+def check_share(name: str, value: object, *, zero: bool = False, one: bool = False) -> float:
     """Require a number between 0 and 1; ``zero`` and ``one`` admit the ends."""
     if isinstance(value, Real) and not isinstance(value, bool):
         share = float(value)
         if 0 < share < 1 or (zero and share == 0) or (one and share == 1):
-            return
+            return share
     low, high = "at least 0" if zero else "above 0", "at most 1" if one else "below 1"
     raise ValueError(f"{name} must be a number {low} and {high}; got {value!r}.")
 

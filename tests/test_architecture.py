@@ -9,8 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # A module may import from its own layer and from those above it.
 LAYERS = [
-    {"__init__", "arrays", "checks", "cluster", "compiled", "display", "files", "lazy", "progress"},
-    {"records"},
+    {"__init__", "arrays", "cluster", "display", "files", "lazy", "progress", "words"},
+    {"auc", "checks", "compiled", "provenance", "records"},
     {"checkpoints"},
     {"parallel"},
     {"data"},
@@ -19,7 +19,7 @@ LAYERS = [
     {"selection"},
     {"core"},
     {"study"},
-    {"report", "widgets", "storage"},
+    {"report", "widgets", "storage", "stored_model"},
     {"notebook"},
     {"runner"},
     {"cli"},

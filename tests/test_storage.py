@@ -234,3 +234,11 @@ def test_a_model_with_a_lambda_does_not_cost_the_result(simulate, quick_maker, t
     with pytest.warns(UserWarning, match="all but the model"):
         path = rnb.save(result, tmp_path / "run.robustnb")
     assert_same(result, rnb.load(path))
+
+
+@pytest.mark.parametrize("kind", ["sweep", "consensus"])
+def test_a_study_saved_without_its_audit_still_gives_its_report(kind):
+    found = rnb.load(Path(__file__).parent / "fixtures" / f"version-1-{kind}.robustnb")
+    assert found.audit is None
+    assert "five candidate features in 80 observations" in rnb.methods_text(found)
+    assert "5 candidate features" in rnb.report.build_report(found).blocks[0].text[0].text

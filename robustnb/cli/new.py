@@ -6,7 +6,8 @@ from pathlib import Path
 from robustnb.cli.options import Request
 from robustnb.files import write_atomically
 from robustnb.notebook.folder import check_free
-from robustnb.notebook.parameters import NOTEBOOKS, bundled, nearest
+from robustnb.notebook.parameters import NOTEBOOKS, bundled
+from robustnb.words import suggestion
 
 
 def copy_notebook(request: Request) -> None:
@@ -17,7 +18,7 @@ def copy_notebook(request: Request) -> None:
     if name not in NOTEBOOKS:
         raise ValueError(
             f"There is no notebook {name!r}; choose from {', '.join(NOTEBOOKS)}."
-            + nearest(name, NOTEBOOKS)
+            + suggestion(name, NOTEBOOKS)
         )
     path = Path(out or ".")
     path = path / f"{name}.ipynb" if path.is_dir() else path

@@ -12,15 +12,9 @@ from typer.core import TyperCommand
 import robustnb
 from robustnb.cli.commands import COMMANDS, Command
 from robustnb.cli.messages import in_command_terms
-from robustnb.notebook.parameters import (
-    Notebook,
-    Parameter,
-    as_option,
-    bundled,
-    find_notebook,
-    nearest,
-)
+from robustnb.notebook.parameters import Notebook, Parameter, as_option, bundled, find_notebook
 from robustnb.notebook.values import TRUTH
+from robustnb.words import suggestion
 
 _PLACEHOLDERS = {"int": "N", "float": "X", "path": "PATH", "column": "COL"}
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
@@ -82,7 +76,7 @@ def parse(words: Sequence[str]) -> Request | None:
         print(f"robustnb {robustnb.__version__}")
         return None
     if words[0] not in COMMANDS:
-        hint = nearest(words[0], COMMANDS) or f" The commands are {', '.join(COMMANDS)}."
+        hint = suggestion(words[0], COMMANDS) or f" The commands are {', '.join(COMMANDS)}."
         raise UsageError(f"There is no command {words[0]!r}.{hint}")
     command = COMMANDS[words[0]]
     notebook = _notebook(command, words)
@@ -200,7 +194,7 @@ def _explained(error: Any, parameters: dict[str, Parameter], program: str) -> st
     see_help = f" See `{program} --help`."
     if not hasattr(error, "possibilities"):
         return f"{error.format_message().rstrip('.')}.{see_help}"
-    hint = nearest(as_option(error.option_name.lstrip("-")), map(as_option, parameters))
+    hint = suggestion(as_option(error.option_name.lstrip("-")), map(as_option, parameters))
     return f"There is no option {error.option_name}.{hint or see_help}"
 
 

@@ -14,8 +14,9 @@ from robustnb.cli.messages import in_command_terms, note, say, shown
 from robustnb.cli.options import Request, UsageError
 from robustnb.notebook.folder import RESULT_FILE, Folder, FolderInUse
 from robustnb.notebook.naming import as_folder_name, stem
-from robustnb.notebook.parameters import Notebook, nearest
+from robustnb.notebook.parameters import Notebook
 from robustnb.runner import NotebookFailed, execute
+from robustnb.words import suggestion
 
 _INPUTS = ("data", "result", "validation", "templates")
 _BATCH_PAGE = "report.html"
@@ -59,7 +60,7 @@ def _located(job: Job, notebook: Notebook) -> Job:
             return value
         path = Path(value)
         if name in _INPUTS and not path.exists():
-            hint = nearest(path.name, (other.name for other in path.parent.glob("*")))
+            hint = suggestion(path.name, (other.name for other in path.parent.glob("*")))
             raise FileNotFoundError(f"There is no file {value!r}.{hint}")
         return str(path.absolute())
 

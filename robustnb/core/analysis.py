@@ -18,11 +18,12 @@ from robustnb.core.nested import FoldResult, NestedCVResult, by_repeat
 from robustnb.core.permutation import null_score
 from robustnb.core.plan import Plan
 from robustnb.core.procedure import Development, Procedure
+from robustnb.core.profile import TrainingProfile
 from robustnb.core.result import RobustResult
-from robustnb.core.settings import Provenance, random_stream
+from robustnb.core.settings import random_stream
 from robustnb.core.splits import resampler_of
-from robustnb.core.validation import TrainingProfile
 from robustnb.parallel import run_tasks, unconverged_so_far
+from robustnb.provenance import Provenance
 from robustnb.selection import KeepAll
 from robustnb.selection.result import Selection, StabilityResult
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from robustnb.checks import check_choice, check_positive, suggestion
+from robustnb.checks import check_choice, check_positive
 from robustnb.core.procedure import Procedure
-from robustnb.core.settings import Settings, check_parameters, random_stream
+from robustnb.core.settings import Settings, check_parameters, random_stream, seed_of
 from robustnb.core.splits import (
     Fold,
     check_folds,
@@ -22,6 +22,7 @@ from robustnb.data.cohort import Cohort, prepare
 from robustnb.data.target import Target
 from robustnb.learners import get_learner
 from robustnb.selection import Selector, StabilitySelector, as_selector
+from robustnb.words import suggestion
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Plan:
 
 def make_plan(given: dict[str, Any], X: Any, y: Any, groups: Any = None) -> Plan:
     check_parameters(given)
+    seed = seed_of(given["random_state"])
     required = _names(given["always_select"])
     cohort = prepare(
         X,
@@ -54,8 +56,6 @@ def make_plan(given: dict[str, Any], X: Any, y: Any, groups: Any = None) -> Plan
     _check_required(required, cohort)
     if task == "regression" and (given["calibration"] != "none" or given["class_weight"]):
         raise ValueError("calibration and class_weight apply to classes; this is a regression.")
-    seed = given["random_state"]
-    seed = int(np.random.default_rng().integers(2**31) if seed is None else seed)
     folds = _folds(given, cohort, seed)
     check_folds(cohort, folds)
     _check_complete_enough(required, given["max_missing"], cohort, folds)

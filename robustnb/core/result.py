@@ -14,22 +14,19 @@ from robustnb.core.cutoff import CutoffResult
 from robustnb.core.importance import PermutationImportance, ShapExport, shuffling_losses
 from robustnb.core.model import Model
 from robustnb.core.nested import NestedCVResult
-from robustnb.core.settings import Provenance, Settings
-from robustnb.core.validation import (
-    TrainingProfile,
-    ValidationResult,
-    labelled_rows,
-    performance,
-    validate,
-)
+from robustnb.core.profile import TrainingProfile
+from robustnb.core.settings import Settings
+from robustnb.core.validation import ValidationResult, labelled_rows, performance, validate
 from robustnb.data.audit import Audit
-from robustnb.data.columns import conform, listed
+from robustnb.data.columns import conform
 from robustnb.data.encoding import Preprocessor
 from robustnb.data.target import Target
 from robustnb.display import Displayed
 from robustnb.learners.base import LearnerInfo, Params
 from robustnb.learners.scoring import score
+from robustnb.provenance import Provenance
 from robustnb.selection.result import Selection
+from robustnb.words import listed
 
 if TYPE_CHECKING:
     from robustnb.stats import ScoreComparison

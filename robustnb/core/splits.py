@@ -12,7 +12,7 @@ from robustnb.checks import check_count
 from robustnb.core.settings import random_stream
 from robustnb.data.cohort import Cohort
 from robustnb.data.resampling import Resampler
-from robustnb.stats.tables import counted
+from robustnb.words import counted
 
 
 class UnusableFolds(ValueError):

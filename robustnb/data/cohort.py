@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from robustnb.arrays import Floats, Ints
-from robustnb.data.audit import Audit, ColumnAudit
+from robustnb.data.audit import Audit
 from robustnb.data.cells import label_key
 from robustnb.data.coded import Coded
+from robustnb.data.column_audit import ColumnAudit
 from robustnb.data.columns import (
     as_categories,
     assemble,
@@ -24,8 +25,6 @@ from robustnb.data.columns import (
 from robustnb.data.identifiers import names_a_subject
 from robustnb.data.pairing import Paired, paired
 from robustnb.data.target import Target, infer_target
-
-__all__ = ["Audit", "Cohort", "paired", "prepare"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +42,10 @@ class Cohort:
     audit: Audit
     fingerprint: str
     group_keys: frozenset[str]
+
+    @property
+    def n_groups(self) -> int | None:
+        return None if self.groups is None else len(np.unique(self.groups))
 
     @cached_property
     def coded(self) -> Coded:

@@ -10,18 +10,11 @@ import pandas as pd
 from scipy import sparse
 
 from robustnb.arrays import Floats
-from robustnb.checks import suggestion
 from robustnb.data.cells import Cells, are_dates, as_number, as_text, label_key
+from robustnb.words import listed, suggestion
 
 _GENOTYPE = re.compile(r"(([a-z])/?\2)+")
 _DAY = pd.Timedelta(days=1)
-
-
-def listed(names: Iterable[object], most: int = 5) -> str:
-    """Names for a message: 'a', 'b' and 7 more."""
-    quoted = [repr(name) for name in names]
-    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
 
 
 def find_column(table: pd.DataFrame | Iterable[Any], name: object) -> Any:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from robustnb.data.cells import MISSING, Cells, as_bound, as_number
-from robustnb.data.columns import listed
 from robustnb.data.identifiers import looks_like_an_identifier
+from robustnb.words import listed
 
 BELOW_LIMIT = {
     "half": (0.5, "replaced by half the limit"),

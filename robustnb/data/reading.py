@@ -18,18 +18,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from robustnb.checks import check_choice, check_count, suggestion
+from robustnb.checks import check_choice, check_count
 from robustnb.data import typed_files
 from robustnb.data.cells import as_number, as_text
-from robustnb.data.columns import check_distinct, find_column, listed
+from robustnb.data.columns import check_distinct
 from robustnb.data.delimited import arff_rows, delimited_rows, open_text
 from robustnb.data.grid import ABSENT, COMMA, POINT, TEXT, WHOLE, Grid
 from robustnb.data.layout import find_header, find_layout
 from robustnb.data.limits import check_bytes
 from robustnb.data.numerals import BELOW_LIMIT, ColumnReader, marks_shown
 from robustnb.data.workbooks import check_archive, sheet_grid
-
-__all__ = ["find_column", "read_table"]
+from robustnb.words import listed, suggestion
 
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,

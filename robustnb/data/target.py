@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robustnb.arrays import Bools, Floats, Task
-from robustnb.checks import check_choice, suggestion
+from robustnb.arrays import TASKS, Bools, Floats, Task
+from robustnb.checks import check_choice
 from robustnb.data.cells import Cells, as_text, label_key
-from robustnb.data.columns import as_numbers, check_finite, listed
+from robustnb.data.columns import as_numbers, check_finite
+from robustnb.words import listed, suggestion
 
-TASK_TYPES = ("auto", "binary", "multiclass", "regression")
 _POSITIVE = {"true", "yes", "positive", "pos", "+"}
 _NEGATIVE = {"control", "controls", "ctrl", "healthy", "healthycontrol", "normal", "benign"} | {
     "negative",
@@ -95,7 +95,7 @@ def infer_target(
 
     Without ``ask``, doubtful codes are classes and doubtful labels stay in sorted order.
     """
-    check_choice("task_type", task_type, TASK_TYPES)
+    check_choice("task_type", task_type, ("auto", *TASKS))
     name = "y" if y.name is None else str(y.name)
     if y.dtype.kind == "M":
         raise ValueError(f"The target {name!r} holds dates; give a class or a number instead.")

@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from robustnb.checks import suggestion
 from robustnb.data.cells import as_text
-from robustnb.data.columns import listed
 from robustnb.data.grid import Grid
 from robustnb.data.layout import find_header, numeric_columns
 from robustnb.data.limits import check_bytes, check_shape, chunks
+from robustnb.words import listed, suggestion
 
 _COLUMN = re.compile(rb"""\sr=["']([A-Za-z]+)\d""")
 _SHARED = re.compile(rb"""t=["']s["'][^>]*><v>(\d+)<""")

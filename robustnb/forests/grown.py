@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robustnb.arrays import Floats
+from robustnb.auc import auc
 from robustnb.forests import disturbance
 from robustnb.forests.layout import Array, Sample
 from robustnb.forests.threads import in_pieces
@@ -71,7 +72,7 @@ class GrownForest:
             return np.nan
         if self.sample.n_classes:
             labels = np.unique(y).astype(int)
-            return float(np.mean([_auc(y == c, predicted[:, c], weights) for c in labels]))
+            return float(np.mean([auc(y == c, predicted[:, c], weights) for c in labels]))
         variance = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
         return float(1 - self.oob_error() / variance)
 
@@ -139,9 +140,3 @@ class GrownForest:
         disturbance.add_auc_falls(
             routes, tree, self.seeds[tree], self.bags[tree], trial, moves, order, tally, sums
         )
-
-
-def _auc(is_case: Array, risk: Floats, weights: Floats) -> float:
-    level = np.unique(risk, return_inverse=True)[1]
-    cases, others = np.bincount(level, weights * is_case), np.bincount(level, weights * ~is_case)
-    return float(cases @ (np.cumsum(others) - others / 2) / (cases.sum() * others.sum()))

@@ -48,6 +48,10 @@ class Learner(ABC):
     gives_probabilities = True
     #: Whether threads run in parallel; otherwise the folds go to processes.
     releases_gil = False
+    #: Whether the model is linear in its columns, and so cannot use bends or products.
+    is_linear = False
+    #: How many candidates score a panel size. One does where the first is a sound setting.
+    n_sizing_candidates = 1
     #: The norm that joins the importances of one feature's dummy columns.
     importance_norm = 1
 

@@ -81,8 +81,8 @@ class BoostingLearner(StagedLearner):
     def staged_fit(self, train: TrainingSet, X_test: Floats, seed: int) -> StagedFit:
         n_train = len(train.y)
         table = code_table(np.vstack([train.X, X_test]))
-        rows = np.split(np.arange(table.n_rows), [n_train])
-        search = _Search(table, *rows, train, self.class_weight)
+        rows = np.arange(table.n_rows)
+        search = _Search(table, rows[:n_train], rows[n_train:], train, self.class_weight)
 
         def fit(params: Params, lengths: list[int]) -> list[Floats]:
             stages = search.run(params, lengths, seed)

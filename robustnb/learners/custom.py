@@ -17,12 +17,15 @@ from robustnb.learners.estimator_importance import own_importances, permutation_
 from robustnb.learners.search_space import SearchSpace
 from robustnb.learners.weights import row_weights
 from robustnb.parallel import note_unconverged, stop_if_interrupted
+from robustnb.words import in_words
 
 _shown_warnings: set[str] = set()
 
 
 class EstimatorLearner(Learner):
     """Tunes clones of the estimator over ``search_space``, and ranks with it as it was given."""
+
+    n_sizing_candidates = 3
 
     def __init__(self, estimator: Any, task: Task, class_weight: Any, search_space: Any) -> None:
         _check_estimator(estimator, task)
@@ -40,7 +43,7 @@ class EstimatorLearner(Learner):
         name = self.key
         if isinstance(self.estimator, Pipeline):
             steps = [step for _, step in self.estimator.steps if hasattr(step, "fit")]
-            name = "a pipeline of " + _in_words([type(step).__name__ for step in steps])
+            name = "a pipeline of " + in_words([type(step).__name__ for step in steps])
         loss: Loss = self.usual_loss
         if loss == "log_loss":
             # Trees and neighbours predict exact zeros, on which log loss is arbitrary.
@@ -50,7 +53,7 @@ class EstimatorLearner(Learner):
             "the estimator's standardised coefficients or own importances where it has them, "
             "and otherwise its permutation importance on held-out rows"
         )
-        return LearnerInfo(self.key, name, _in_words(self.space.names), ranking, loss)
+        return LearnerInfo(self.key, name, in_words(self.space.names), ranking, loss)
 
     def candidates(self, n_iter: int, rng: np.random.Generator) -> list[Params]:
         return self.space.sample(n_iter, rng)
@@ -170,7 +173,3 @@ def _pass_on(caught: list[warnings.WarningMessage]) -> None:
         if not issubclass(one.category, ConvergenceWarning) and place not in _shown_warnings:
             _shown_warnings.add(place)
             warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
-
-
-def _in_words(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

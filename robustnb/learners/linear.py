@@ -50,6 +50,8 @@ class LinearLearner(Learner):
     """
 
     releases_gil = True
+    is_linear = True
+    n_sizing_candidates = 10
     importance_norm = 2
 
     def __init__(self, key: str, task: Task, class_weight: Any = None) -> None:

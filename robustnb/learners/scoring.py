@@ -1,9 +1,9 @@
 """Scores and tuning losses for many candidates at once, without per-call validation."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from robustnb.arrays import Floats, Task
+from robustnb.auc import auc
 from robustnb.learners.base import Loss
 
 SMALLEST_PROBABILITY = 1e-12
@@ -14,11 +14,10 @@ def score(y: np.ndarray, predictions: Floats, task: Task) -> Floats:
     if task == "regression":
         return -np.sqrt(row_losses(y, predictions, "squared_error").mean(axis=-1))
     classes = np.array([1]) if task == "binary" else np.unique(y)
-    members = y[:, None] == classes
-    sizes = members.sum(axis=0)
-    rank_sums = (rankdata(predictions[..., classes], axis=-2) * members).sum(axis=-2)
-    areas = (rank_sums - sizes * (sizes + 1) / 2) / (sizes * (len(y) - sizes))
-    return np.asarray(np.average(areas, axis=-1, weights=sizes))
+    tables = predictions.reshape(-1, *predictions.shape[-2:])
+    areas = [[auc(y == code, table[:, code]) for code in classes] for table in tables]
+    means = np.average(areas, axis=1, weights=[np.sum(y == code) for code in classes])
+    return np.asarray(means.reshape(predictions.shape[:-2]))
 
 
 def row_losses(y: np.ndarray, predictions: Floats, loss: Loss) -> Floats:

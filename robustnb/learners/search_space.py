@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from robustnb.checks import suggestion
 from robustnb.learners.base import Params
+from robustnb.words import suggestion
 
 
 class SearchSpace:

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 from sklearn.datasets import load_diabetes
 
-from robustnb.data.columns import listed
 from robustnb.notebook.cohorts import split
 from robustnb.notebook.naming import distinct, stem
 from robustnb.notebook.run import Run
 from robustnb.notebook.tables import columns, table_at
 from robustnb.study import STUDY_METHODS, StudyTable, simulated_table
+from robustnb.words import listed
 
 _FULL = {"methods": STUDY_METHODS, "n_replications": 20}
 # The whole study takes longer than anyone should wait for an example.

@@ -7,14 +7,13 @@ import ast
 import io
 import json
 import tokenize
-from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from robustnb.notebook import values
+from robustnb.words import suggestion
 
 NOTEBOOKS = ("analysis", "compare", "sweep", "benchmark", "validate")
 READING = "Reading the file"
@@ -72,21 +71,13 @@ class Notebook:
         """The parameter of this name, written with dashes or underscores."""
         found = self.parameters.get(name.replace("-", "_"))
         if found is None:
-            hint = nearest(name, self.parameters)
+            hint = suggestion(name, self.parameters)
             raise ValueError(f"{self.path.name} has no parameter {name!r}.{hint}")
         return found
 
 
 def as_option(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def nearest(typed: str, known: Iterable[str]) -> str:
-    """A sentence that offers the known name that is closest to, or begins like, the typed one."""
-    names = list(known)
-    begun = [name for name in names if name.startswith(typed) and len(typed.strip("-")) > 2]
-    matches = begun or get_close_matches(typed.lower(), names, n=1, cutoff=0.7)
-    return f" Did you mean {matches[0]!r}?" if matches else ""
 
 
 def _bundled_folder() -> Path:
@@ -106,7 +97,7 @@ def find_notebook(name: str) -> Notebook:
         return bundled(name)
     raise FileNotFoundError(
         f"There is no notebook {name!r}. Give the path of your own, or one of "
-        f"{', '.join(NOTEBOOKS)}.{nearest(name, NOTEBOOKS)}"
+        f"{', '.join(NOTEBOOKS)}.{suggestion(name, NOTEBOOKS)}"
     )
 
 

@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from robustnb import stats
-from robustnb.data.columns import as_numbers, listed
+from robustnb.data.columns import as_numbers
 from robustnb.notebook import examples
 from robustnb.notebook.run import Run
 from robustnb.notebook.tables import column, columns, table_at
 from robustnb.stats.margins import ERROR_WORDS, UNIT_SCALE_WORDS, resolve_direction
+from robustnb.words import listed
 
 # What the columns that hold no scores are called, without case, spaces and punctuation.
 _ROLES = {

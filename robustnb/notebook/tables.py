@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from robustnb.data.columns import find_column, listed
+from robustnb.data.columns import find_column
 from robustnb.data.reading import read_table
 from robustnb.notebook.values import as_list
+from robustnb.words import listed
 
 
 def table_at(source: Any, reading: Mapping[str, Any]) -> pd.DataFrame:

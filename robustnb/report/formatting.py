@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from robustnb.words import in_words, inflected
+
 MISSING = "–"
 MINUS = "−"
 SIGNIFICANCE = 0.05
@@ -174,7 +176,7 @@ def counted(count: float, noun: str, plural: str | None = None, *, words: bool =
     ('1 row', '1,200 rows', 'three classes')
     """
     amount = spelled(count) if words else whole(count)
-    return f"{amount} {noun if count == 1 else plural or noun + 's'}"
+    return f"{amount} {inflected(count, noun, plural)}"
 
 
 def spelled(count: float) -> str:
@@ -191,7 +193,7 @@ def listed(items: Iterable[str], most: int | None = None) -> str:
     parts = list(items)
     if most is not None and len(parts) > most + 1:
         parts[most:] = [counted(len(parts) - most, "other", words=True)]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return in_words(parts)
 
 
 def duration(seconds: float) -> str:

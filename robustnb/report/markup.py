@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from robustnb.checks import suggestion
 from robustnb.report.document import (
     Answer,
     Bibliography,
@@ -26,6 +25,7 @@ from robustnb.report.document import (
     Text,
 )
 from robustnb.report.references import Reference
+from robustnb.words import suggestion
 
 if TYPE_CHECKING:
     from robustnb.report.pictures import Picture

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from robustnb.arrays import Floats
+from robustnb.auc import auc_and_placements
 from robustnb.data.training import TrainingSet
 from robustnb.learners.base import Learner, Params
 from robustnb.learners.tuning import tune
@@ -100,17 +101,5 @@ class SizeCurve:
 
 def _auc_shares(members: np.ndarray, predictions: Floats) -> Floats:
     """The AUC plus each row's influence on it, from DeLong's placement values."""
-    predictions = predictions.round(10)
-    cases, others, prevalence = predictions[members], predictions[~members], members.mean()
-    wins, losses = _share_below(cases, others), 1 - _share_below(others, cases)
-    auc = wins.mean()
-    shares = np.full(len(members), auc)
-    shares[members] += (wins - auc) / prevalence
-    shares[~members] += (losses - auc) / (1 - prevalence)
-    return shares
-
-
-def _share_below(values: Floats, rivals: Floats) -> Floats:
-    """For each value, the share of the rivals that it beats; a tie counts half."""
-    rivals = np.sort(rivals)
-    return (rivals.searchsorted(values) + rivals.searchsorted(values, "right")) / (2 * len(rivals))
+    auc, placements = auc_and_placements(members, predictions.round(10))
+    return auc + (placements - auc) / np.where(members, members.mean(), 1 - members.mean())

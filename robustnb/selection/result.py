@@ -37,6 +37,11 @@ class Selection(Displayed):
         """The selected names, in the table's column order."""
         return np.array(self.features, dtype=object)[self.support]
 
+    @property
+    def best_first(self) -> list[str]:
+        """The selected names, in the order of ``ranking``."""
+        return [self.features[at] for at in self.ranking if self.support[at]]
+
     def summary(self) -> pd.DataFrame:
         """The evidence for each feature, best first."""
         table = self.evidence.assign(selected=self.support)

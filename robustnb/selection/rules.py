@@ -9,7 +9,7 @@ import pandas as pd
 from robustnb.arrays import Floats, Ints, Split
 from robustnb.data.resampling import Resampler
 from robustnb.data.training import TrainingSet
-from robustnb.learners import ALGORITHMS, Learner
+from robustnb.learners import Learner
 from robustnb.selection import sizing
 from robustnb.selection.base import required_features
 from robustnb.selection.curve import SizeCurve
@@ -20,7 +20,6 @@ from robustnb.selection.votes import RankedPanel, Votes
 
 #: A subsample takes at most this share of an inner fold's training rows, so that they differ.
 MOST_OF_A_FOLD = 0.9
-_LINEAR = ("eln", "las", "rdg", "log", "lin", "svm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +165,7 @@ class Poll:
         members = np.zeros((len(subsamples), n_rows), dtype=bool)
         for member, rows in zip(members, subsamples, strict=True):
             member[rows] = True
-        novelty = Novelty.of(data, nonlinear=self.learner.key not in _LINEAR)
+        novelty = Novelty.of(data, nonlinear=not self.learner.is_linear)
 
         def votes_of(which: Ints | slice, rows: Ints) -> Votes:
             return self._votes(novelty.weighted(importances[which], members[which], rows))
@@ -198,10 +197,7 @@ class Poll:
         """None if the held-out rows could not be scored."""
         if len({value for panel in panels for value in self.data.y[panel.test].tolist()}) < 2:
             return None
-        # A linear path is cheap, and the other built-in learners start from a sound setting.
-        key = self.learner.key
-        n_candidates = 10 if key in _LINEAR else 1 if key in ALGORITHMS else 3
-        candidates = self.learner.candidates(n_candidates, self.rng)
+        candidates = self.learner.candidates(self.learner.n_sizing_candidates, self.rng)
         return SizeCurve(self.learner, self.data, panels, candidates, self._seed())
 
     def _subsamples(self) -> list[Ints]:

@@ -1,7 +1,8 @@
 """Statistics for cross-validated models: arrays in, tidy tables out."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from robustnb.lazy import lazy_names
 from robustnb.stats.checks import fold_diagnostics, label_permutation_test, validation_check
 from robustnb.stats.classification import (
     binary_metrics,
@@ -18,11 +19,12 @@ from robustnb.stats.curves import (
     roc_curve,
 )
 from robustnb.stats.design import sample_size
-from robustnb.stats.features import describe_features, feature_shift
 from robustnb.stats.methods import MethodComparison, compare_methods
 from robustnb.stats.paired_predictions import by_subgroup, compare_predictions
 from robustnb.stats.regression import regression_metrics
 from robustnb.stats.selections import selection_disagreement, selection_stability
+from robustnb.stats.shift import feature_shift
+from robustnb.stats.table_one import describe_features
 from robustnb.stats.verdicts import ScoreComparison, Verdict, verdict
 
 if TYPE_CHECKING:
@@ -59,10 +61,5 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    # The battery needs pingouin, which takes seconds to import.
-    if name == "compare_scores":
-        from robustnb.stats.battery import compare_scores
-
-        return compare_scores
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# The battery needs pingouin, which takes seconds to import.
+__getattr__, _ = lazy_names(__name__, {"compare_scores": "battery"})

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from robustnb.checks import check_number
 from robustnb.stats.assumptions import agreement, assumptions, description
 from robustnb.stats.corrected import CORRECTED_T, mean_row
 from robustnb.stats.effects import (
@@ -16,7 +17,6 @@ from robustnb.stats.effects import (
     noncentrality,
     standardised_effects,
 )
-from robustnb.stats.inputs import check_number
 from robustnb.stats.location import (
     FEWEST_SIGNS_FOR_SIGNIFICANCE,
     against_floor,
@@ -25,7 +25,7 @@ from robustnb.stats.location import (
 )
 from robustnb.stats.margins import are_negated_errors
 from robustnb.stats.pairs import Pairs
-from robustnb.stats.tables import ALPHA, Entry, Row, counted, evidence, holm, number, tidy
+from robustnb.stats.tables import ALPHA, Entry, Row, evidence, holm, number, tidy
 from robustnb.stats.verdicts import (
     BETTER,
     INCONCLUSIVE,
@@ -36,6 +36,7 @@ from robustnb.stats.verdicts import (
     verdict,
     with_doubled_correction,
 )
+from robustnb.words import counted
 
 POWER = 0.8
 MAX_FOLDS = 2000
@@ -102,7 +103,7 @@ def compare_scores(
             f"The battery takes up to {MAX_FOLDS:,} folds; got {decided.n:,}. Use verdict() for "
             "more, or compare_predictions() if these are values for single rows."
         )
-    floor = None if floor is None else check_number(floor, "floor")
+    floor = None if floor is None else check_number("floor", floor)
     n_features = None if n_features is None else _check_feature_counts(n_features)
     pairs = Pairs(decided)
     rng = np.random.default_rng(random_state)
@@ -142,9 +143,8 @@ def compare_scores(
 def _check_feature_counts(n_features: tuple[float, float]) -> tuple[float, float]:
     if np.shape(n_features) != (2,):
         raise ValueError(f"n_features must be one count for each model; got {n_features!r}.")
-    return check_number(n_features[0], "n_features", 0), check_number(
-        n_features[1], "n_features", 1
-    )
+    kept, offered = n_features
+    return check_number("n_features", kept, 0), check_number("n_features", offered, 1)
 
 
 def _made_for_cross_validation(pairs: Pairs) -> Iterator[Row]:

@@ -18,7 +18,8 @@ from robustnb.stats.inputs import (
     without_rounding_noise,
 )
 from robustnb.stats.margins import are_negated_errors, resolve_direction
-from robustnb.stats.tables import ALPHA, Entry, Row, counted, evidence, number, tidy
+from robustnb.stats.tables import ALPHA, Entry, Row, evidence, number, tidy
+from robustnb.words import counted
 
 VALIDATION_SDS = 2
 FEWEST_FOLDS_TO_CHECK = 5

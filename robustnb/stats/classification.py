@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from robustnb.checks import check_number, check_share
 from robustnb.stats import held_out
 from robustnb.stats.calibration import brier_row, calibration_rows
 from robustnb.stats.held_out import HeldOut, interval_row, logit_interval
-from robustnb.stats.inputs import as_numbers, check_number, check_share
+from robustnb.stats.inputs import as_numbers
 from robustnb.stats.ranking import (
     ONE_CLASS,
     auc_row,
@@ -130,10 +131,10 @@ def binary_metrics(
         _share_row(data, data.y, "prevalence", "Prevalence", "rows", "are positive"),
     ]
     if cutoff is not None:
-        called = data.predicted > check_number(cutoff, "cutoff")
+        called = data.predicted > check_number("cutoff", cutoff)
         rates = _rates(data, called)
         if prevalence is not None:
-            rates[2:] = _rates_at_prevalence(data, called, check_share(prevalence, "prevalence"))
+            rates[2:] = _rates_at_prevalence(data, called, check_share("prevalence", prevalence))
         rows += [*rates, _accuracy_row(data, called)]
     return tidy(rows)
 
@@ -183,7 +184,7 @@ def confusion_matrix(
     """
     if cutoff is not None:
         data = held_out.binary(y, predictions)
-        data = replace(data, predicted=data.predicted > check_number(cutoff, "cutoff"))
+        data = replace(data, predicted=data.predicted > check_number("cutoff", cutoff))
         sides = ["negative", "positive"] if classes is None else classes
         names = [str(name) for name in held_out.as_labels(sides, "classes", 2)]
     elif np.shape(predictions)[-1:] == np.shape(y) and np.ndim(predictions) == 1:

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from robustnb.stats.inputs import as_numbers, as_scores, folds_per_repeat, varies
-from robustnb.stats.tables import ALPHA, Entry, Interval, Row, counted, number, tidy
+from robustnb.stats.tables import ALPHA, Entry, Interval, Row, number, tidy
+from robustnb.words import counted
 
 CORRECTED_T = "Nadeau-Bengio corrected t"
 

@@ -4,19 +4,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from robustnb.checks import check_count
+from robustnb.auc import score_levels
+from robustnb.checks import check_count, check_share
 from robustnb.stats import held_out
 from robustnb.stats.calibration import NOT_PROBABILITIES, are_probabilities
 from robustnb.stats.classification import predictive_values
 from robustnb.stats.held_out import HeldOut
-from robustnb.stats.inputs import as_scores, check_share
-from robustnb.stats.ranking import has_both_classes, score_levels
+from robustnb.stats.inputs import as_scores
+from robustnb.stats.ranking import has_both_classes
 
 MAX_DEFAULT_CUTOFFS = 201
 
 
 def _points(data: HeldOut, cutoffs: np.ndarray, prevalence: float | None = None) -> pd.DataFrame:
-    scores, _, positive, negative = score_levels(data)
+    scores, _, positive, negative = score_levels(data.y, data.predicted, data.weight)
     at_or_below = np.searchsorted(scores, cutoffs, side="right")
     missed, cleared = (np.r_[0, side.cumsum()].round(6) for side in (positive, negative))
     fn, tn = missed[at_or_below], cleared[at_or_below]
@@ -30,7 +31,7 @@ def _points(data: HeldOut, cutoffs: np.ndarray, prevalence: float | None = None)
         points["npv"] = points["tn"] / (points["tn"] + points["fn"])
     else:
         points["ppv"], points["npv"] = predictive_values(
-            points["sensitivity"], points["specificity"], check_share(prevalence, "prevalence")
+            points["sensitivity"], points["specificity"], check_share("prevalence", prevalence)
         )
     return points
 
@@ -89,7 +90,7 @@ def calibration_curve(
 ) -> pd.DataFrame:
     """The observed share of positives, with its interval, in equally filled bins of risk."""
     data = _risks(y, predictions, groups)
-    _, level, positive, negative = score_levels(data)
+    _, level, positive, negative = score_levels(data.y, data.predicted, data.weight)
     size = positive + negative
     position = (size.cumsum() - size / 2) / size.sum()
     bins = (position.round(9) * check_count("n_bins", n_bins)).astype(int)[level]
@@ -115,12 +116,12 @@ def decision_curve(
     """
     data = _risks(y, predictions, groups)
     grid = np.arange(1, 100) / 100 if thresholds is None else as_scores(thresholds, "thresholds")
-    share = data.average(data.y) if prevalence is None else check_share(prevalence, "prevalence")
+    share = data.average(data.y) if prevalence is None else check_share("prevalence", prevalence)
     if prevalence is not None and not has_both_classes(data):
         raise ValueError("A decision curve at a given prevalence needs rows of both classes.")
     rows = []
     for threshold in grid:
-        harm = check_share(float(threshold), "thresholds") / (1 - threshold)
+        harm = check_share("thresholds", float(threshold)) / (1 - threshold)
         gain = (data.predicted > threshold) * np.where(data.y, 1, -harm)
         if prevalence is None:
             benefit = data.mean(gain)

@@ -12,10 +12,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
-from robustnb.checks import check_count
+from robustnb.arrays import TASKS
+from robustnb.checks import check_choice, check_count, check_share
 from robustnb.stats.held_out import complete_labels
-from robustnb.stats.inputs import check_share, check_task
-from robustnb.stats.tables import ALPHA, Entry, counted, number, tidy
+from robustnb.stats.tables import ALPHA, Entry, number, tidy
+from robustnb.words import counted
 
 FAMILY = "design"
 SHRINKAGE = 0.9
@@ -52,7 +53,7 @@ def sample_size(
     >>> float(sample_size(y, 24, task="binary", r_squared=0.288).estimate[1])
     662.0
     """
-    check_task(task)
+    check_choice("task", task, TASKS)
     labels, p = complete_labels(y, "y"), check_count("n_parameters", n_parameters)
     counts, n = np.unique(pd.factorize(labels)[0], return_counts=True)[1], labels.size
     if auc is not None and (task != "binary" or r_squared is not None):
@@ -66,7 +67,7 @@ def sample_size(
 
     assumed = f"assuming that {DEFAULT_EXPLAINED:.0%} of the explainable variation is explained"
     if r_squared is not None:
-        r_squared, assumed = check_share(r_squared, "r_squared"), f"assuming an R² of {r_squared:g}"
+        r_squared, assumed = check_share("r_squared", r_squared), f"assuming an R² of {r_squared:g}"
     if auc is not None:
         r_squared, assumed = _cox_snell(auc, counts[0] / n), f"assuming an AUC of {number(auc)}"
     if task == "regression":
@@ -103,7 +104,7 @@ def _largest_cox_snell(shares: np.ndarray) -> float:
 
 def _cox_snell(auc: float, prevalence: float) -> float:
     """The Cox-Snell R² of a calibrated score that is normal in each class and has this AUC."""
-    if not check_share(auc, "auc") > 0.5:
+    if not check_share("auc", auc) > 0.5:
         raise ValueError(f"auc must be above 0.5; got {auc!r}.")
     gap = np.sqrt(2) * stats.norm.ppf(auc)
     nodes, weights = special.roots_hermitenorm(80)

@@ -1,12 +1,10 @@
 """Checks that the public functions share."""
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from robustnb.checks import check_count
+from robustnb.checks import check_count, check_flag
 
 # Scores closer than this, relative to their size, differ only by floating-point rounding.
 SIGNIFICANT_DIGITS = 12
@@ -45,27 +43,6 @@ def check_same_order(**named: object) -> None:
             )
 
 
-def check_number(value: object, name: str, low: float = -np.inf, high: float = np.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not np.isfinite(float(value)):
-        raise ValueError(f"{name} must be a finite number; got {value!r}.")
-    if not low <= float(value) <= high:
-        allowed = f"at least {low:g}" if high == np.inf else f"between {low:g} and {high:g}"
-        raise ValueError(f"{name} must be {allowed}; got {value!r}.")
-    return float(value)
-
-
-def check_share(value: object, name: str) -> float:
-    share = check_number(value, name)
-    if not 0 < share < 1:
-        raise ValueError(f"{name} must be above 0 and below 1; got {value!r}.")
-    return share
-
-
-def check_task(task: str) -> None:
-    if task not in ("binary", "multiclass", "regression"):
-        raise ValueError(f"task must be 'binary', 'multiclass' or 'regression'; got {task!r}.")
-
-
 def check_names(names: tuple[str, str]) -> tuple[str, str]:
     if isinstance(names, str) or len(names) != 2 or str(names[0]) == str(names[1]):
         raise ValueError(f"names must be two different names; got {names!r}.")
@@ -74,8 +51,7 @@ def check_names(names: tuple[str, str]) -> tuple[str, str]:
 
 def direction(greater_is_better: bool) -> int:
     """The factor that turns scores into ones where higher is better."""
-    if not isinstance(greater_is_better, bool | np.bool_):
-        raise ValueError(f"greater_is_better must be True or False; got {greater_is_better!r}.")
+    check_flag("greater_is_better", greater_is_better)
     return 1 if greater_is_better else -1
 
 

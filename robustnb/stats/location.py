@@ -9,7 +9,8 @@ from scipy import stats
 from robustnb.stats.corrected import CORRECTED_T, Mean, mean_row
 from robustnb.stats.pairs import Pairs
 from robustnb.stats.signed_ranks import sign_flip_test, signed_rank_method, signed_rank_test
-from robustnb.stats.tables import ALPHA, Entry, Row, counted, number, who_is_better
+from robustnb.stats.tables import ALPHA, Entry, Row, number, who_is_better
+from robustnb.words import counted
 
 # Flipping n signs gives a two-sided p-value of at least 2 / 2**n.
 FEWEST_SIGNS_FOR_SIGNIFICANCE = 6

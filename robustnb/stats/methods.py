@@ -14,17 +14,8 @@ from robustnb.display import Displayed, draw
 from robustnb.stats.corrected import too_few
 from robustnb.stats.inputs import as_numbers, direction, paired_differences, without_rounding_noise
 from robustnb.stats.signed_ranks import signed_rank_method, signed_rank_test
-from robustnb.stats.tables import (
-    ALPHA,
-    Entry,
-    Row,
-    counted,
-    evidence,
-    holm,
-    number,
-    tidy,
-    who_is_better,
-)
+from robustnb.stats.tables import ALPHA, Entry, Row, evidence, holm, number, tidy, who_is_better
+from robustnb.words import counted
 
 Pair = tuple[int, int, tuple[str, str]]
 

@@ -8,18 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from robustnb.arrays import TASKS
+from robustnb.checks import check_choice, check_number
 from robustnb.stats import held_out
 from robustnb.stats.calibration import NOT_PROBABILITIES, are_probabilities, squared_errors
 from robustnb.stats.classification import multiclass_metrics
 from robustnb.stats.corrected import Mean, mean_row
 from robustnb.stats.held_out import HeldOut
-from robustnb.stats.inputs import (
-    as_numbers,
-    check_names,
-    check_number,
-    check_same_order,
-    check_task,
-)
+from robustnb.stats.inputs import as_numbers, check_names, check_same_order
 from robustnb.stats.ranking import auc_with_influence, delong, weighted_auc_with_influence
 from robustnb.stats.tables import Entry, Row, tidy, who_is_better
 
@@ -45,7 +41,7 @@ def compare_predictions(
     at ``cutoff``, one for both or one each). Regression gets the RMSE and MAE differences. These
     take the fitted models as given; ``compare_scores`` also allows for their being refitted.
     """
-    check_task(task)
+    check_choice("task", task, TASKS)
     check_same_order(y=y, a=a, b=b, groups=groups)
     names = check_names(names)
     if cutoff is not None and task != "binary":
@@ -75,7 +71,7 @@ def compare_predictions(
     elif cutoff is not None:
         if np.shape(cutoff) not in ((), (2,)):
             raise ValueError(f"cutoff must be one number, or one for each model; got {cutoff!r}.")
-        at_a, at_b = (check_number(value, "cutoff") for value in np.broadcast_to(cutoff, 2))
+        at_a, at_b = (check_number("cutoff", value) for value in np.broadcast_to(cutoff, 2))
         rows.append(_mcnemar(first, first.predicted > at_a, second.predicted > at_b, names=names))
     return tidy(rows)
 

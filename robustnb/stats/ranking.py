@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from robustnb.auc import auc_and_placements, score_levels
 from robustnb.stats.corrected import Mean
 from robustnb.stats.held_out import HeldOut, interval_row, logit_interval
 from robustnb.stats.tables import Row
@@ -14,29 +15,16 @@ def has_both_classes(data: HeldOut) -> bool:
     return bool(data.y.any() and not data.y.all())
 
 
-def score_levels(data: HeldOut) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct scores, each entry's level, and the positive and negative weight per level."""
-    scores, level = np.unique(data.predicted, return_inverse=True)
-    positive, negative = (
-        np.bincount(level, data.weight * side, scores.size) for side in (data.y, ~data.y)
-    )
-    return scores, level, positive, negative
-
-
 def _clusters_per_class(data: HeldOut) -> tuple[int, int]:
     return data.where(data.y).n_clusters, data.where(~data.y).n_clusters
 
 
 def auc_with_influence(data: HeldOut) -> tuple[float, np.ndarray]:
     """DeLong et al. (1988), in Obuchowski's (1997) form for clustered rows."""
-    _, level, positive, negative = score_levels(data)
-    beaten = (negative.cumsum() - negative / 2) / negative.sum()
-    beating = 1 - (positive.cumsum() - positive / 2) / positive.sum()
-    auc = float(np.clip(positive @ beaten / positive.sum(), 0, 1))
-    placement = np.where(data.y, beaten[level], beating[level])
+    auc, placement = auc_and_placements(data.y, data.predicted, data.weight)
     scale = [
-        np.sqrt(clusters / max(clusters - 1, 1)) / side.sum()
-        for clusters, side in zip(_clusters_per_class(data), (positive, negative), strict=True)
+        np.sqrt(clusters / max(clusters - 1, 1)) / data.weight[side].sum()
+        for clusters, side in zip(_clusters_per_class(data), (data.y, ~data.y), strict=True)
     ]
     return auc, data.weight * (placement - auc) * np.where(data.y, *scale)
 
@@ -75,7 +63,7 @@ def average_precision_row(data: HeldOut) -> Row:
     entry = data.entry("average_precision", "Average precision", FAMILY, "delta method, log odds")
     if not has_both_classes(data):
         return entry.no_answer(ONE_CLASS)
-    _, level, positive, negative = score_levels(data)
+    _, level, positive, negative = score_levels(data.y, data.predicted, data.weight)
     called = (positive + negative)[::-1].cumsum()[::-1]
     precision = positive[::-1].cumsum()[::-1] / called
     estimate = float(min(positive @ precision / positive.sum(), 1))

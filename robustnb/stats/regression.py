@@ -12,7 +12,8 @@ from robustnb.stats.calibration import departure_row, last_coefficient, squared_
 from robustnb.stats.corrected import Mean, too_few
 from robustnb.stats.held_out import HeldOut, interval_row, log_interval
 from robustnb.stats.inputs import varies, without_rounding_noise
-from robustnb.stats.tables import Row, counted, evidence, tidy
+from robustnb.stats.tables import Row, evidence, tidy
+from robustnb.words import counted
 
 FEWEST_FOR_RESIDUAL_CHECKS = 20
 LARGE_RESIDUAL_SDS = 3

@@ -90,7 +90,3 @@ def number(value: float) -> str:
     if value != 0 and not 1e-6 <= abs(value) < 1e12:
         return f"{value:.2e}"
     return np.format_float_positional(value + 0.0, 3, unique=False, fractional=False, trim="-")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

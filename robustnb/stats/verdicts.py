@@ -6,18 +6,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from robustnb.checks import check_number
 from robustnb.display import Displayed
 from robustnb.stats.corrected import Mean, size_ratio, too_few
 from robustnb.stats.inputs import (
     as_scores,
     check_names,
-    check_number,
     check_same_order,
     direction,
     paired_differences,
 )
 from robustnb.stats.margins import default_margin, resolve_direction
-from robustnb.stats.tables import ALPHA, Interval, counted, number
+from robustnb.stats.tables import ALPHA, Interval, number
+from robustnb.words import counted
 
 BETTER = "sig. better"
 PRESERVED = "preserved"
@@ -127,7 +128,7 @@ class Verdict(Displayed):
 
     def outcome_at(self, margin: float) -> str:
         """The verdict had another margin been set."""
-        return outcome_of(self.mean_difference, check_number(margin, "margin", 0))
+        return outcome_of(self.mean_difference, check_number("margin", margin, 0))
 
     def by_margin(self, margins: ArrayLike | None = None) -> pd.DataFrame:
         """All that depends on the margin; by default from 0 to past where the verdict changes."""
@@ -219,7 +220,7 @@ def verdict(
     if margin is None:
         margin, basis = default_margin(scores, second, metric, greater_is_better)
     else:
-        margin, basis = check_number(margin, "margin", 0), "as specified"
+        margin, basis = check_number("margin", margin, 0), "as specified"
 
     notes = []
     if n_train is None and n_repeats == 1 and scores_a.size > 10:

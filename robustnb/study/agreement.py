@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from robustnb.checks import check_choice, check_count, check_flag
-from robustnb.core.settings import Provenance
-from robustnb.core.splits import resampler_of
+from robustnb.core.settings import seed_of
+from robustnb.data.audit import Audit
 from robustnb.data.cohort import prepare
 from robustnb.data.target import Target
 from robustnb.display import Displayed, draw
 from robustnb.learners import ALGORITHMS, get_learner
 from robustnb.parallel import run_tasks
+from robustnb.provenance import Provenance
 from robustnb.selection import StabilityResult, StabilitySelector
 from robustnb.selection.inputs import training_set
 
@@ -34,10 +35,16 @@ class Consensus(Displayed):
     n_rows: int
     n_groups: int | None
     provenance: Provenance
+    audit: Audit | None = None  # None only in a file saved by 0.1.0.
 
     @property
     def threshold(self) -> float:
         return self._first.threshold
+
+    @property
+    def n_candidates(self) -> int:
+        """The columns that the audit let in; ``table`` also has rows for the others."""
+        return len(self.audit.kept if self.audit else self._first.features)
 
     @property
     def frequencies(self) -> pd.DataFrame:
@@ -134,8 +141,7 @@ def consensus(
     """
     started, named = time.perf_counter(), check_consensus(algs, min_agreement)
     check_flag("verbose", verbose)
-    seed = int(np.random.default_rng().integers(2**31)) if random_state is None else random_state
-    check_count("random_state", seed, 0)
+    seed = seed_of(random_state)
     cohort = prepare(
         X,
         y,
@@ -173,8 +179,9 @@ def consensus(
         notes=notes,
         target=cohort.target,
         n_rows=len(cohort.y),
-        n_groups=None if cohort.groups is None else resampler_of(cohort).n_units,
+        n_groups=cohort.n_groups,
         provenance=Provenance.of(cohort.fingerprint, given, time.perf_counter() - started),
+        audit=cohort.audit,
     )
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from robustnb.checkpoints import Checkpoints
 from robustnb.checks import check_count, check_flag, check_positive, check_share
-from robustnb.core.settings import Provenance
 from robustnb.parallel import run_tasks
+from robustnb.provenance import Provenance
 from robustnb.study.cells import Cell, StudySettings
 from robustnb.study.entrants import STUDY_METHODS, as_entrants
 from robustnb.study.inputs import as_tables, describe, unmet_criterion

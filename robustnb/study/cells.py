@@ -10,7 +10,6 @@ from robustnb.arrays import Bools, Ints, Split
 from robustnb.core.splits import resampler_of
 from robustnb.data.cohort import Cohort
 from robustnb.data.training import TrainingSet
-from robustnb.forests import ForestSettings, code_table, grow_forest
 from robustnb.learners.scoring import score
 from robustnb.parallel import time_limit
 from robustnb.selection import Selector
@@ -101,6 +100,9 @@ class Cell:
         seed: int,
     ) -> float:
         """Test R² or AUC. With nothing selected, that of the training mean or of chance."""
+        # Opening any saved result imports this module, and need not wait for numba.
+        from robustnb.forests import ForestSettings, code_table, grow_forest
+
         y, n_classes = self.cohort.y[test], len(self.cohort.target.classes)
         if support.any():
             table = code_table(predictors.train[:, support])

@@ -7,7 +7,6 @@ from typing import Any
 from sklearn.feature_selection import RFECV, SelectFdr, f_classif, f_regression
 
 from robustnb.checks import check_choice
-from robustnb.forests import AxisForestClassifier, AxisForestRegressor
 from robustnb.selection import METHOD_LABELS, Selector, as_selector
 
 COMPARATORS = ("stability", "anova", "rfecv")
@@ -50,6 +49,8 @@ def _selector(name: str, regression: bool) -> Any:
     if name == "anova":
         return SelectFdr(f_regression if regression else f_classif, alpha=0.05)
     if name == "rfecv":
+        from robustnb.forests import AxisForestClassifier, AxisForestRegressor
+
         forest = AxisForestRegressor if regression else AxisForestClassifier
         return RFECV(forest(n_estimators=100, n_jobs=1), step=0.1, cv=5)
     return name

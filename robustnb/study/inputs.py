@@ -115,7 +115,7 @@ def describe(name: str, cohort: Cohort) -> dict[str, Any]:
         "n_features": cohort.X.shape[1],
         "n_categorical": cohort.X.select_dtypes("category").shape[1],
         "incomplete_rows": cohort.X.isna().any(axis=1).mean(),
-        "n_groups": np.nan if cohort.groups is None else len(np.unique(cohort.groups)),
+        "n_groups": cohort.n_groups or np.nan,
     }
 
 

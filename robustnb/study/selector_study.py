@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from robustnb.checks import check_choice
-from robustnb.core.settings import Provenance
 from robustnb.display import Displayed, draw
+from robustnb.provenance import Provenance
 from robustnb.stats import MethodComparison, compare_methods
 from robustnb.study.cells import FORESTS, StudySettings
 

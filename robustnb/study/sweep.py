@@ -16,11 +16,13 @@ from robustnb.core import RobustModelMaker
 from robustnb.core.analysis import nested_result, run_planned
 from robustnb.core.nested import FoldResult, NestedCVResult
 from robustnb.core.plan import Plan
-from robustnb.core.settings import Provenance, Settings, random_stream
-from robustnb.core.splits import Fold, resampler_of
+from robustnb.core.settings import Settings, random_stream
+from robustnb.core.splits import Fold
+from robustnb.data.audit import Audit
 from robustnb.data.target import Target
 from robustnb.data.training import TrainingSet
 from robustnb.display import Displayed, draw
+from robustnb.provenance import Provenance
 from robustnb.selection import KeepAll, StabilityResult, StabilitySelector
 from robustnb.selection.votes import RankedPanel
 
@@ -54,6 +56,7 @@ class ThresholdSweep(Displayed):
     n_groups: int | None
     n_candidates: int
     provenance: Provenance
+    audit: Audit | None = None  # None only in a file saved by 0.1.0.
 
     @property
     def baseline_score(self) -> float:
@@ -153,9 +156,10 @@ def sweep_thresholds(
         selection_settings=final.settings,
         target=cohort.target,
         n_rows=len(cohort.y),
-        n_groups=None if cohort.groups is None else resampler_of(cohort).n_units,
+        n_groups=cohort.n_groups,
         n_candidates=cohort.X.shape[1],
         provenance=Provenance.of(cohort.fingerprint, plan.given, time.perf_counter() - started),
+        audit=cohort.audit,
     )
 
 

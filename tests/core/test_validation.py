@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from robustnb.core.validation import TrainingProfile
+from robustnb.core.profile import TrainingProfile
 
 
 def test_shared_groups_are_refused_before_fitting(simulate, quick_maker, monkeypatch):

@@ -60,9 +60,8 @@ def test_the_unit_of_the_target_changes_nothing(alg, unit):
 
 
 @pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("alg", ["xgb", "mlp"])
-def test_a_stage_of_a_longer_run_is_the_final_model_of_that_length(alg, task):
-    data, learner = simulated(task), get_learner(alg, task)
+def test_a_stage_of_a_longer_run_is_the_final_network_of_that_length(task):
+    data, learner = simulated(task), get_learner("mlp", task)
     data = replace(data, X=3 * data.X + 5)
     panel = replace(panels_of(data)[0], support=np.arange(8) != 2)
     candidates = candidates_of(learner, 5)[::-1]

@@ -90,6 +90,24 @@ def test_texts_tables_and_report(subjects, tmp_path, name, phrase):
     )
 
 
+@pytest.mark.parametrize("kind", ["sweep", "consensus"])
+def test_a_sweep_and_a_consensus_report_what_the_audit_decided(simulate, quick_maker, kind):
+    X, y = simulate()
+    n_candidates = X.shape[1]
+    X = X.assign(record_id=np.arange(len(X)), blank=np.nan)
+    X.iloc[0, 0] = -999
+    y = pd.Series(y, dtype=object).mask(np.arange(len(X)) == 5)
+    if kind == "sweep":
+        found = sweep_thresholds(quick_maker(), X, y, thresholds=[0.7])
+    else:
+        found = consensus(X, y, ["eln", "las"], n_bootstrap=12, n_folds=3, **FEW)
+    methods, report = methods_text(found, "text"), all_text(build_report(found))
+    assert "one was excluded for lack of an outcome" in methods
+    assert "one numbered the rows (“record_id”)" in methods
+    assert "may be a code for a missing value" in results_text(found, "text")
+    assert set(re.findall(r"(\d+) candidate", report)) == {str(n_candidates)}
+
+
 def test_a_study_whose_runs_failed_says_so(subjects):
     study = subjects["study"]
     measures = ["score_axis", "score_oblique", "reduction", "seconds", "precision", "recall"]

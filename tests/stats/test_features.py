@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from robustnb.stats import describe_features, feature_shift
-from robustnb.stats.features import _missingness_p_values
+from robustnb.stats.shift import _missingness_p_values
 
 
 def cohort(seed, n=200):

@@ -39,9 +39,8 @@ def _nested_score(nested: "NestedCVResult") -> Fact:
 
 
 def _selected(selection: "Selection") -> str:
-    best = selection.ranking[selection.support[selection.ranking]]
-    names = listed([selection.features[at] for at in best], MOST_NAMES)
-    return f"Selected: {names}." if len(best) else "No feature was selected."
+    best = selection.best_first
+    return f"Selected: {listed(best, MOST_NAMES)}." if best else "No feature was selected."
 
 
 def _rates(cutoff: "CutoffResult") -> str:
@@ -81,8 +80,7 @@ def result_card(result: "RobustResult") -> Card:
     if validation := result.validation_result:
         reading = f"{validation.check['outcome'].iloc[0]}, {counted(len(validation.y), 'row')}"
         facts.append(Fact(f"Validation {validation.metric}", score(validation.score), reading))
-    decisions = result.audit.decisions
-    notes += decisions.loc[decisions["kind"] == "caution", "sentence"].tolist()
+    notes += result.audit.cautions
     if result.n_unconverged:
         notes.append(f"{counted(result.n_unconverged, 'fit')} did not converge.")
     groups = "" if nested.groups is None else f" in {counted(len(set(nested.groups)), 'group')}"
@@ -197,20 +195,20 @@ def importance_card(importance: "PermutationImportance") -> Card:
 
 
 def audit_card(audit: "Audit") -> Card:
-    kept = audit.features[audit.features["kept"]]
     reasons = audit.left_out["kind"].value_counts()
-    missing = kept["n_missing"].sum() / (len(kept) * audit.n_rows)
     return Card(
         title="Data audit",
         facts=[
             Fact("Rows analysed", f"{whole(audit.n_rows)} of {whole(audit.n_input_rows)}"),
-            Fact("Features", whole(len(kept)), f"{whole(len(audit.categorical))} categorical"),
+            Fact(
+                "Features", whole(len(audit.kept)), f"{whole(len(audit.categorical))} categorical"
+            ),
             Fact(
                 "Columns left out",
                 whole(reasons.sum()),
                 ", ".join(f"{kind}: {whole(count)}" for kind, count in reasons.items()),
             ),
-            Fact("Missing cells", percent(missing)),
+            Fact("Missing cells", percent(audit.missing_share)),
         ],
         notes=audit.decisions.loc[audit.decisions["kind"] != "constant", "sentence"].tolist(),
         more=".decisions, .features",

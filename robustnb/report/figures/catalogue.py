@@ -70,7 +70,7 @@ def _of_analysis(result: RobustResult) -> dict[str, Plot]:
     ever_selected = any_selected or result.nested_cv_result.selection_masks.any()
     linear = result.coefficients is not None
     applies: dict[Plot, object] = {
-        features.plot_missingness: len(features.incomplete_features(result.audit)),
+        features.plot_missingness: len(result.audit.incomplete),
         features.plot_stability: frequencies,
         evidence.plot_evidence: evidence.evidence_column(selection)
         not in (None, "selection_frequency"),

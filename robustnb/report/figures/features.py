@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
@@ -157,7 +156,7 @@ def plot_missingness(result: Any, top_n: int = 30, *, ax: Axes | None = None) ->
     """The candidate features with the most missing values."""
     check_count("top_n", top_n)
     audit = part_of(result, Audit, "audit")
-    gaps = incomplete_features(audit)
+    gaps = audit.incomplete
     if gaps.empty:
         return say(ax, "No candidate feature has a missing value.")
     worst = gaps.sort_values("n_missing", ascending=False, kind="stable").head(top_n)
@@ -174,7 +173,3 @@ def plot_missingness(result: Any, top_n: int = 30, *, ax: Axes | None = None) ->
         if analysed:
             add_legend(ax, selection_keys(selected))
     return ax
-
-
-def incomplete_features(audit: Audit) -> pd.DataFrame:
-    return audit.features[audit.features["kept"] & (audit.features["n_missing"] > 0)]

@@ -47,7 +47,7 @@ class Analysis(Subject):
 
     @cached_property
     def cohort(self) -> CohortFacts:
-        return CohortFacts(self.result)
+        return CohortFacts(self.result.audit, self.result)
 
     @cached_property
     def equation(self) -> Equation | None:
@@ -94,8 +94,7 @@ class Analysis(Subject):
     @cached_property
     def selected(self) -> list[str]:
         """The final features, best first."""
-        selection = self.result.stability_result
-        return [selection.features[at] for at in selection.ranking if selection.support[at]]
+        return self.result.stability_result.best_first
 
     @cached_property
     def required(self) -> list[str]:

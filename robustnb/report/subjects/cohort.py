@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from robustnb.core.result import RobustResult
-from robustnb.data.audit import LEFT_OUT
+from robustnb.data.audit import LEFT_OUT, Audit
 from robustnb.report.templating import rows
 
 # Decisions that the text words in its own way, or keeps for the limitations.
@@ -16,16 +16,45 @@ _WORDED_ELSEWHERE = (*LEFT_OUT, "missing target", "duplicate rows", "caution")
 
 
 @dataclass(frozen=True)
-class CohortFacts:
+class AuditFacts:
+    audit: Audit
+
+    @property
+    def n_candidates(self) -> int:
+        return len(self.audit.kept)
+
+    @cached_property
+    def left_out(self) -> dict[Any, list[str]]:
+        """The columns that were no candidates, by the reason."""
+        columns = self.audit.left_out.groupby("kind", sort=False)["feature"]
+        return {kind: list(names) for kind, names in columns}
+
+    @cached_property
+    def decisions(self) -> list[str]:
+        """The audit's other decisions, in its words."""
+        table = self.audit.decisions
+        return list(table.loc[~table["kind"].isin(_WORDED_ELSEWHERE), "sentence"])
+
+    @property
+    def cautions(self) -> list[str]:
+        return self.audit.cautions
+
+    @property
+    def incomplete(self) -> pd.DataFrame:
+        return self.audit.incomplete
+
+    @property
+    def missing_share(self) -> float:
+        return self.audit.missing_share
+
+
+@dataclass(frozen=True)
+class CohortFacts(AuditFacts):
     result: RobustResult
 
     @property
     def n_rows(self) -> int:
         return len(self.result.rows)
-
-    @property
-    def n_candidates(self) -> int:
-        return len(self.result.stability_result.features)
 
     @cached_property
     def group_sizes(self) -> pd.Series | None:
@@ -73,33 +102,6 @@ class CohortFacts:
     def outcome(self) -> dict[Any, float]:
         """A numeric target's mean, SD and quartiles, under pandas' names."""
         return pd.Series(self.result.nested_cv_result.y).describe().to_dict()
-
-    @cached_property
-    def left_out(self) -> dict[Any, list[str]]:
-        """The columns that were no candidates, by the reason."""
-        columns = self.result.audit.left_out.groupby("kind", sort=False)["feature"]
-        return {kind: list(names) for kind, names in columns}
-
-    @cached_property
-    def decisions(self) -> list[str]:
-        """The audit's other decisions, in its words."""
-        table = self.result.audit.decisions
-        return list(table.loc[~table["kind"].isin(_WORDED_ELSEWHERE), "sentence"])
-
-    @cached_property
-    def cautions(self) -> list[str]:
-        table = self.result.audit.decisions
-        return list(table.loc[table["kind"] == "caution", "sentence"])
-
-    @cached_property
-    def incomplete(self) -> pd.DataFrame:
-        """The candidates that have missing values."""
-        table = self.result.audit.features
-        return table[table["kept"] & (table["n_missing"] > 0)]
-
-    @property
-    def missing_share(self) -> float:
-        return float(self.incomplete["n_missing"].sum() / (self.n_rows * self.n_candidates))
 
     def described(self, names: list[str]) -> list[list[list[dict[str, Any]]]]:
         """Table 1's cells, by feature and then by level: overall, and then class by class."""

@@ -6,13 +6,23 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from robustnb.report.subjects.base import Scale, Subject
+from robustnb.report.subjects.cohort import AuditFacts
 from robustnb.report.templating import rows
 
 if TYPE_CHECKING:
     from robustnb import study
 
 
-class Sweep(Subject):
+class _OfOneTable(Subject):
+    @cached_property
+    def cohort(self) -> AuditFacts | None:
+        return None if self.result.audit is None else AuditFacts(self.result.audit)
+
+    def _audit_table(self) -> dict[str, pd.DataFrame]:
+        return {"audit": self.cohort.audit.decisions} if self.cohort else {}
+
+
+class Sweep(_OfOneTable):
     folder = "sweep"
     result: "study.ThresholdSweep"
 
@@ -25,6 +35,7 @@ class Sweep(Subject):
                 all_features=found.baseline_scores
             ),
             "selected": pd.DataFrame(selected, columns=["threshold", "feature"]),
+            **self._audit_table(),
         }
 
     @cached_property
@@ -39,13 +50,17 @@ class Sweep(Subject):
         return by_threshold.get(self.result.highest_preserved)
 
 
-class Consensus(Subject):
+class Consensus(_OfOneTable):
     folder = "consensus"
     result: "study.Consensus"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         agreement = self.result.agreement.rename_axis("algorithm")
-        return {"consensus": self.table, "agreement": agreement.reset_index(allow_duplicates=True)}
+        return {
+            "consensus": self.table,
+            "agreement": agreement.reset_index(allow_duplicates=True),
+            **self._audit_table(),
+        }
 
     @cached_property
     def table(self) -> pd.DataFrame:
