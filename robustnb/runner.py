@@ -38,10 +38,10 @@ def _execute_in(
 ) -> None:
     # This takes seconds, in which the kernel starts.
     papermill = import_for_good("papermill")
-    from nbclient.exceptions import DeadKernelError
 
-    # Papermill's logger would report on lines of the parameters cell that it cannot parse.
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    # Papermill's logger would report lines of the parameters cell that it cannot parse, and
+    # repeat the errors that are raised here.
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
     try:
         papermill.execute_notebook(
             _not_a_template(notebook),
@@ -59,7 +59,10 @@ def _execute_in(
         kind = getattr(builtins, error.ename, ValueError)
         known = error.evalue and issubclass(kind, INPUT_ERRORS)
         raise NotebookFailed(error.evalue if known else f"{error.ename}: {error.evalue}") from None
-    except DeadKernelError:
+    except RuntimeError as error:
+        # A kernel that dies as it starts has no error class of its own.
+        if not str(error).startswith("Kernel died"):
+            raise
         raise NotebookFailed(
             "The notebook's kernel was killed, perhaps for lack of memory. The same command "
             "resumes; n_jobs=1 needs less memory."

@@ -10,7 +10,7 @@ from typing import Any
 
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_core.utils import run_sync
+from jupyter_core.utils import ensure_event_loop, run_sync
 
 from robustnb.lazy import import_for_good
 
@@ -36,6 +36,7 @@ def started_kernel(preload: bool) -> Iterator[AsyncKernelManager]:
         "--IPKernelApp.log_level=CRITICAL",
         *([f"--ext={__name__}"] if preload else []),
     ]
+    ensure_event_loop(prefer_selector_loop=True)  # On Windows, ZeroMQ needs that kind.
     with TemporaryDirectory() as private:
         manager = _Manager(
             kernel_name="python3",
@@ -51,7 +52,9 @@ def started_kernel(preload: bool) -> Iterator[AsyncKernelManager]:
         finally:
             # After Ctrl-C, do not wait for the running step.
             interrupted = isinstance(sys.exception(), KeyboardInterrupt)
-            run_sync(manager.shutdown_kernel)(now=interrupted or manager.connection is None)
+            if run_sync(manager.is_alive)():
+                run_sync(manager.shutdown_kernel)(now=interrupted or manager.connection is None)
+            run_sync(manager.cleanup_resources)()
             if manager.connection is not None:
                 manager.connection.stop_channels()
 

@@ -195,6 +195,18 @@ def test_a_users_notebook_runs_in_this_interpreter_and_fails_in_one_line(here, m
     assert outputs_of("{out}/mine.ipynb")[-1].ename == "ZeroDivisionError"
 
 
+@pytest.mark.parametrize("while_starting", [True, False])
+def test_a_killed_kernel_is_one_line_of_error(here, capfd, while_starting):
+    code = "import os; os._exit(1)"
+    if while_starting:
+        # A kernel is started as a module, so one in the current folder comes first.
+        Path("ipykernel_launcher.py").write_text(code)
+    write_notebook("mine.ipynb", "n = 1", code)
+    assert main(["run", "--notebook", "mine.ipynb", "--out", "run"]) == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "kernel was killed" in line
+
+
 def test_plain_papermill_shows_progress_in_the_terminal_and_not_in_the_notebook(
     here, monkeypatch, capfd
 ):
