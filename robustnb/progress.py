@@ -153,10 +153,12 @@ class ProgressBar:
         return f"{elapsed}, {tqdm.format_interval(left)} left"
 
     def _paint(self, view: View) -> None:
-        pause = QUIET_SECONDS
+        pause, shown = QUIET_SECONDS, False
         while not self._closed.wait(pause):
             view.show(str(self._label), self._done, self._total, self.times())
-            pause = view.seconds_between
+            pause, shown = view.seconds_between, True
+        if shown and self._done == self._total:
+            view.show(str(self._label), self._done, self._total, self.times())
         view.clear()
 
 

@@ -51,13 +51,15 @@ def test_a_terminal_gets_one_line_even_before_the_first_step(monkeypatch, eager)
     assert "\n" not in terminal.getvalue()
 
 
-def test_a_log_gets_a_plain_line_only_now_and_then(monkeypatch, eager):
+def test_a_log_gets_a_plain_line_now_and_then_and_one_at_the_end(monkeypatch, eager):
     monkeypatch.setattr(sys, "stderr", log := io.StringIO())
     with progress_bar(500, "Folds") as bar:
         wait_for(log.getvalue)
         for _ in range(500):
             bar.update()
-    assert log.getvalue() == "Folds: 0/500, 00:00 elapsed\n"
+    first, last = log.getvalue().splitlines()
+    assert first == "Folds: 0/500, 00:00 elapsed"
+    assert last.startswith("Folds: 500/500")
 
 
 def test_without_a_label_nothing_shows(capsys, eager):

@@ -1,7 +1,9 @@
 """The ``robustnb`` command. Each command loads its libraries only when it runs."""
 
 import sys
+import warnings
 from collections.abc import Sequence
+from functools import cache
 
 from robustnb.cli.messages import in_command_terms, note
 from robustnb.cli.options import UsageError, parse
@@ -20,7 +22,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         options = request.option_names
         module, function = request.command.action.split(":")
-        getattr(import_for_good(f"robustnb.cli.{module}"), function)(request)
+        with warnings.catch_warnings():
+            note_once = cache(note)
+            warnings.showwarning = lambda message, *_, **__: note_once(f"Warning: {message}")
+            getattr(import_for_good(f"robustnb.cli.{module}"), function)(request)
     except UsageError as error:
         return _fail(str(error), MISUSED)
     except (*INPUT_ERRORS, NotebookFailed) as error:

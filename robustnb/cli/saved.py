@@ -73,7 +73,7 @@ def predict(request: Request) -> None:
         cutoff = request.value("cutoff")
         cutoff = result.cutoff_result.cutoff_median if cutoff is None else cutoff
         positive = str(result.target.positive_class)
-        note(f"A row is called {positive!r} if that probability is above {number(cutoff)}.")
+        note(f"Rows with a probability of {positive!r} above {number(cutoff)} get that label.")
     if out:
         write_atomically(Path(out), csv_bytes(rows))
         say(f"Wrote {out}: {counted(len(rows), 'row')}")

@@ -80,7 +80,9 @@ class Procedure:
             return Recipe({}, None, seed)
         if len(self.candidates) == 1 and settings.calibration == "none":
             return Recipe(self.candidates[0], None, seed)
-        panels = selection.panels or [
+        # With nothing left out, the baseline's inner folds make this the baseline's model.
+        reduced = not selection.support[data.usable].all()
+        panels = (selection.panels if reduced else ()) or [
             Panel(train, test, selection.support)
             for train, test in data.resampler.usable_folds(settings.inner_cv, rng)
         ]

@@ -26,7 +26,7 @@ from robustnb.learners.base import LearnerInfo, Params
 from robustnb.learners.scoring import score
 from robustnb.provenance import Provenance
 from robustnb.selection.result import Selection
-from robustnb.words import listed
+from robustnb.words import counted, listed
 
 if TYPE_CHECKING:
     from robustnb.stats import ScoreComparison
@@ -193,12 +193,12 @@ class RobustResult(Displayed):
             X, encoding.features_, encoding.categories_, all_features=self.audit.input_features
         )
         for name, known in encoding.categories_.items():
-            found = table[name].cat.categories
-            if len(found) and not found.isin(known).any():
+            unseen = table[name][table[name].notna() & ~table[name].isin(known)]
+            if len(unseen):
                 warnings.warn(
-                    f"Column {name!r} has only categories that the model never saw "
-                    f"({listed(found, 3)}, not {listed(known, 3)}), so all are taken for the "
-                    "commonest one. If they are coded differently, recode them.",
+                    f"In {counted(len(unseen), 'row')}, column {name!r} has a category that the "
+                    f"model never saw ({listed(unseen.unique(), 3)}), which is taken for the "
+                    f"commonest one. The model knows {listed(known, 8)}.",
                     stacklevel=3,
                 )
         return table

@@ -14,8 +14,6 @@ from jupyter_core.utils import ensure_event_loop, run_sync
 
 from robustnb.lazy import import_for_good
 
-_NEEDED_BY_EVERY_RUN = ("robustnb.notebook.cohorts", "robustnb.report.pictures", "skops.io")
-
 
 class _Manager(AsyncKernelManager):
     """Papermill leaves its connection to a borrowed kernel open, so this keeps hold of it."""
@@ -61,5 +59,4 @@ def started_kernel(preload: bool) -> Iterator[AsyncKernelManager]:
 
 def load_ipython_extension(shell: Any) -> None:
     """IPython calls this in the kernel, before the first cell."""
-    for module in _NEEDED_BY_EVERY_RUN:
-        import_for_good(module)
+    import_for_good("robustnb.notebook.cohorts")

@@ -105,8 +105,17 @@ def estimate(value: float, low: float, high: float, *, like: float | None = None
     return score(value, like=like) + ("" if ends == MISSING else f" (95% CI {ends})")
 
 
-def quartiles(first: float, median: float, third: float, *, like: Sequence[float] = ()) -> str:
+def quartiles(
+    first: float,
+    median: float,
+    third: float,
+    *,
+    like: Sequence[float] = (),
+    beside: Sequence[float] = (),
+) -> str:
     """A median with its quartiles, to decimals that tell them apart, or tell ``like`` apart.
+
+    Decimals are dropped only if these values and all ``beside`` them are whole.
 
     >>> quartiles(13, 15, 19.14), quartiles(0, 1, 2), quartiles(2001.2, 2003, 2004.56)
     ('15.0 (13.0 to 19.1)', '1 (0 to 2)', '2,003.0 (2,001.2 to 2,004.6)')
@@ -115,7 +124,7 @@ def quartiles(first: float, median: float, third: float, *, like: Sequence[float
     low, high = like or (first, third)
     size = max(abs(low), abs(high)) or max(map(abs, values))
     reach = min(size, 10 * (high - low) or size)
-    are_whole = size < _LARGEST_PLAIN and all(value % 1 == 0 for value in (*values, *like))
+    are_whole = size < _LARGEST_PLAIN and all(value % 1 == 0 for value in (*values, *like, *beside))
     return "{} ({} to {})".format(
         *(whole(v) if are_whole else score(v, like=reach) for v in values)
     )

@@ -247,7 +247,7 @@ def _paired_test_notes(pairs: Pairs, p_values: pd.Series) -> Iterator[str]:
     if untied < FEWEST_SIGNS_FOR_SIGNIFICANCE:
         yield (
             f"With {counted(untied, 'untied fold')}, the Wilcoxon and sign tests cannot reach "
-            f'p < {ALPHA}, so the Wilcoxon label is "{PRESERVED}" whatever the loss.'
+            f"p < {ALPHA}, however large the difference."
         )
     if below and above:
         yield (

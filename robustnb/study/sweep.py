@@ -238,6 +238,6 @@ def _notes(final: StabilityResult) -> tuple[str, ...]:
         notes.append(
             f"The subsamples' picks were set at the threshold {final.threshold:g} and held fixed, "
             "so other thresholds trim or widen that panel. A new run at another threshold would "
-            "set its picks afresh; to fit a panel of one of these sizes, give keep that number."
+            "set its picks afresh; to fit a panel of one of these sizes, set keep to that number."
         )
     return (*notes, *final.notes)

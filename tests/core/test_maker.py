@@ -167,3 +167,11 @@ def test_max_missing_never_silently_drops_a_required_feature(simulate, quick_mak
     with pytest.raises(ValueError, match="'f4', but it is missing in up to 5"):
         quick_maker(always_select=["f4"], max_missing=0.3).plan(X, y)
     assert quick_maker(always_select=["f4"], max_missing=0.7).plan(X, y).folds
+
+
+@pytest.mark.parametrize("alg", ["eln", "rf"])
+def test_a_fold_that_keeps_every_feature_is_the_baseline(simulate, quick_maker, alg):
+    X, y = simulate("regression", p=3)
+    result = quick_maker(alg=alg, baseline=True).fit(X, y).result_
+    assert result.nested_cv_result.selection_masks.all()
+    assert result.comparison.folds["difference"].tolist() == [0, 0, 0, 0]

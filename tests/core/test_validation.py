@@ -39,15 +39,16 @@ def test_one_training_row_is_noticed_although_the_table_has_duplicates(simulate)
     assert profile.count_seen(X[79:], y.to_numpy()[79:]) == 1
 
 
-def test_a_column_that_is_coded_differently_draws_a_warning(simulate, quick_maker, recwarn):
+def test_a_category_that_the_model_never_saw_draws_a_warning(simulate, quick_maker, recwarn):
     X, y = simulate(n=60, p=3)
     X["sex"] = np.where(X["f0"] > 0, "female", "male")
     maker = quick_maker(selector="none", n_iter=1).fit(X, y)
     recwarn.clear()
-    maker.predict(X.assign(sex=["other", *X["sex"][1:]]))
     maker.predict(X.assign(sex=None))
     assert not recwarn.list
-    with pytest.warns(UserWarning, match="'sex' has only categories that the model never saw"):
+    with pytest.warns(UserWarning, match=r"In 1 row, column 'sex' .* never saw \('other'\)"):
+        maker.predict(X.assign(sex=["other", *X["sex"][1:]]))
+    with pytest.warns(UserWarning, match="In 60 rows, column 'sex' has a category"):
         maker.predict(X.assign(sex=X["sex"].str[0]))
 
 

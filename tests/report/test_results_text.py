@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from robustnb import methods_text, results_text
-from robustnb.report import reading
+from robustnb.report import build_report, reading
+from robustnb.report.document import Paragraph
 
 CLAIMS = {
     "sig. better": "significantly better",
@@ -157,3 +158,23 @@ def test_the_prose_has_no_seams(request, name):
 def test_an_unknown_topic_is_refused(binary):
     with pytest.raises(ValueError, match="Did you mean 'selection'"):
         reading(binary, "selections")
+
+
+def test_an_outcome_that_two_features_add_up_to_draws_a_caution(simulate, quick_maker, regression):
+    X, _ = simulate()
+    leaky = quick_maker().fit(X, X["f0"] + X["f1"]).result_
+    for text in (results, repr):
+        assert "almost perfect" in text(leaky)
+        assert "almost perfect" not in text(regression)
+
+
+def test_each_multiclass_sentence_points_to_the_figure_that_shows_it(multiclass):
+    report = build_report(multiclass)
+    spans = [span for block in report.blocks if isinstance(block, Paragraph) for span in block.text]
+
+    def figure_after(words):
+        start = next(at for at, span in enumerate(spans) if words in span.text)
+        return next(key for span in spans[start:] for key in span.keys if "figure" in key)
+
+    assert figure_after("always predicting the largest class") == "figure:confusion"
+    assert figure_after("The AUC of single classes") == "figure:roc"

@@ -95,7 +95,7 @@ def test_a_sweep_and_a_consensus_report_what_the_audit_decided(simulate, quick_m
     X, y = simulate()
     n_candidates = X.shape[1]
     X = X.assign(record_id=np.arange(len(X)), blank=np.nan)
-    X.iloc[0, 0] = -999
+    X.iloc[0, 0], X.iloc[1:17, 1] = -999, np.nan
     y = pd.Series(y, dtype=object).mask(np.arange(len(X)) == 5)
     if kind == "sweep":
         found = sweep_thresholds(quick_maker(), X, y, thresholds=[0.7])
@@ -104,6 +104,7 @@ def test_a_sweep_and_a_consensus_report_what_the_audit_decided(simulate, quick_m
     methods, report = methods_text(found, "text"), all_text(build_report(found))
     assert "one was excluded for lack of an outcome" in methods
     assert "one numbered the rows (“record_id”)" in methods
+    assert "0.9% were missing. Missing values were imputed with the median." in methods
     assert "may be a code for a missing value" in results_text(found, "text")
     assert set(re.findall(r"(\d+) candidate", report)) == {str(n_candidates)}
 

@@ -181,3 +181,12 @@ def test_a_step_drops_a_share_of_the_columns_at_a_time(simulate):
 def test_a_bad_setting_is_named(name, params, simulate):
     with pytest.raises(ValueError, match=next(iter(params))):
         get_selector(name, **params).fit(*simulate())
+
+
+@pytest.mark.parametrize(("name", "too_few"), [("jiang", 28), ("svetnik", 36)])
+def test_a_table_too_small_for_any_split_is_not_passed_off_as_noise(simulate, name, too_few):
+    for n_rows, noted in [(too_few, True), (120, False)]:
+        selector = get_selector(name, n_trees=10, random_state=0)
+        found = selector.fit(*simulate("regression", n=n_rows, p=3)).selection_
+        assert any("no tree could split" in note for note in found.notes) == noted
+        assert found.support.any() != noted

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from robustnb.report import cautions
 from robustnb.report.cards.layout import MOST_NAMES, MOST_ROWS, Card, Fact, interval_detail
 from robustnb.report.formatting import counted, listed, number, percent, score, short, whole
 
@@ -70,6 +71,16 @@ def result_card(result: "RobustResult") -> Card:
     sizes = nested.selection_masks.sum(axis=1)
     facts = [_nested_score(nested), Fact("Features", size, f"{_range(sizes)} in the outer folds")]
     sentences, notes = [_selected(selection)], list(selection.notes)
+    if cautions.is_near_perfect(result):
+        notes.append(
+            "The predictions are almost perfect. Check that no feature is part of the outcome, "
+            "or was derived from it."
+        )
+    if cautions.size_is_unusual(result):
+        notes.append(
+            "The scores are those of the outer folds' own selections, whose median size was "
+            f"{short(cautions.typical_size(result), 6)}."
+        )
     if comparison := result.comparison:
         full = f"{nested.metric} {score(np.mean(comparison.scores_b))} with all"
         facts.append(Fact("Against all features", comparison.outcome, full))

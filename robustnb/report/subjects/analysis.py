@@ -8,7 +8,7 @@ import pandas as pd
 
 from robustnb import stats
 from robustnb.core.result import RobustResult
-from robustnb.report import formatting
+from robustnb.report import cautions, formatting
 from robustnb.report.subjects.base import Scale, Subject
 from robustnb.report.subjects.cohort import CohortFacts
 from robustnb.report.subjects.equation import Equation
@@ -17,7 +17,6 @@ from robustnb.selection.result import StabilityResult
 
 Row = dict[str, Any]
 CHANCE_AUC = 0.5
-UNUSUAL_SIZE_RATIO = 1.5
 MOST_CUTOFF_DECIMALS = 8
 
 
@@ -119,9 +118,11 @@ class Analysis(Subject):
 
     @property
     def size_is_unusual(self) -> bool:
-        """Whether the final panel is far from the size of those that the nested loop scored."""
-        smaller, larger = sorted([len(self.selected), float(self.fold_sizes.median())])
-        return bool(self.selected) and larger >= max(UNUSUAL_SIZE_RATIO * smaller, smaller + 2)
+        return cautions.size_is_unusual(self.result)
+
+    @property
+    def is_near_perfect(self) -> bool:
+        return cautions.is_near_perfect(self.result)
 
     @cached_property
     def features(self) -> pd.DataFrame:

@@ -36,6 +36,12 @@ class AuditFacts:
         return list(table.loc[~table["kind"].isin(_WORDED_ELSEWHERE), "sentence"])
 
     @property
+    def dropped(self) -> list[str]:
+        """The sentences on columns that the user kept from the audit."""
+        table = self.audit.decisions
+        return list(table.loc[table["kind"] == "dropped", "sentence"])
+
+    @property
     def cautions(self) -> list[str]:
         return self.audit.cautions
 

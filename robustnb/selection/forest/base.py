@@ -1,7 +1,7 @@
 """What the forest selectors share: the coded rows, their forests and the form of an answer."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,10 @@ from robustnb.selection.base import Selector, selection_from_columns
 from robustnb.selection.result import Selection
 
 NOT_SETTINGS = ("task_type", "random_state", "n_jobs")
+UNSPLIT = (
+    "In most of the selector's forests no tree could split, as happens with too few rows, so this "
+    "selection says little about the features."
+)
 
 
 class Nursery:
@@ -25,7 +29,7 @@ class Nursery:
         self.table = code_table(data.X, n_jobs)
         self.n_columns = self.table.n_columns
         self.n_classes = 0 if data.task == "regression" else int(data.y.max()) + 1
-        self.n_forests = 0
+        self.n_forests = self.n_unsplit = 0
 
     def grow(
         self,
@@ -37,8 +41,7 @@ class Nursery:
         seed: int | None = None,
     ) -> GrownForest:
         """A forest on the whole table, or on a table derived from it. Groups are bagged whole."""
-        self.n_forests += 1
-        return grow_forest(
+        grown = grow_forest(
             table or self.table,
             self.data.y if y is None else y,
             settings,
@@ -48,6 +51,9 @@ class Nursery:
             groups=self.data.groups,
             n_jobs=self.n_jobs,
         )
+        self.n_forests += 1
+        self.n_unsplit += bool(grown.trees.sizes.max() == 1)
+        return grown
 
     def breiman(self, n_trees: int, **more: Any) -> ForestSettings:
         """The defaults of R's randomForest, which tries a third of the columns in regression."""
@@ -119,6 +125,8 @@ class ForestSelector(Selector):
                 raise ValueError("A forest selector needs at least 2 groups, to leave one out.")
             nursery = Nursery(data, rng, self.n_jobs)
             finding, n_forests = self.find(nursery), nursery.n_forests
+            if 2 * nursery.n_unsplit > n_forests:
+                finding = replace(finding, notes=(*finding.notes, UNSPLIT))
         grown = {"forest": self.forest, "n_forests": n_forests}
         return selection_from_columns(
             data,
