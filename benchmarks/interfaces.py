@@ -18,6 +18,7 @@ import pandas as pd
 import robustnb as rnb
 from benchmarks.common import parser, print_table
 from robustnb.learners import ALGORITHMS
+from robustnb.parallel import time_limit
 from robustnb.selection import get_selector
 from robustnb.stats import compare_scores
 from robustnb.study import STUDY_METHODS
@@ -25,8 +26,8 @@ from robustnb.study import STUDY_METHODS
 SHAPES = {"small": (150, 20), "large": (2000, 300)}
 SETTINGS = dict(outer_cv=5, inner_cv=3, n_iter=10, n_bootstrap=20)
 TASKS = ("binary", "multiclass", "regression")
-# The others grow a forest for each column or more, which takes hours on the large table.
-FEW_FORESTS = ("rrf", "src", "axis_sfe")
+# Selectors that try each size get this step on the large table, and all get this long.
+LARGE_STEP, MOST_SECONDS = 0.2, 120
 Step = tuple[str, Callable[[], Any]]
 
 
@@ -69,6 +70,18 @@ def around_an_analysis(X: pd.DataFrame, y: np.ndarray, folder: Path) -> Iterator
     yield "`robustnb run` (its notebook and all files)", partial(command, *run)
     predictions = ["--out", folder / "predictions.csv", "--overwrite"]
     yield "`robustnb predict`", partial(command, "predict", saved, table, *predictions)
+    pdf = ["--out", folder / "again.pdf", "--overwrite"]
+    yield "`robustnb report`, pdf", partial(command, "report", saved, *pdf)
+    pd.DataFrame(np.transpose(scores), columns=["few", "all"]).to_csv(folder / "auc.csv")
+    study = ["--methods=none,anova,axis_sfe", "--n-replications=2"]
+    for name, words in {
+        "validate": [saved, table],
+        "compare": [folder / "auc.csv", "--metric=AUC"],
+        "sweep": [table, "--target=outcome", *options],
+        "benchmark": [table, "--target=outcome", *study],
+    }.items():
+        out = ["--out", folder / name, "--overwrite"]
+        yield f"`robustnb {name}` (its notebook)", partial(command, name, *words, *out)
 
 
 def steps(part: str, size: str, folder: Path) -> Iterator[Step]:
@@ -80,17 +93,25 @@ def steps(part: str, size: str, folder: Path) -> Iterator[Step]:
             for task in {"log": TASKS[:2], "lin": TASKS[2:]}.get(alg, TASKS):
                 yield f"`{alg}`, {task}", partial(fit, alg, X, targets[task])
     else:
-        for name in STUDY_METHODS[1:] if size == "small" else FEW_FORESTS:
+        for name in STUDY_METHODS[1:]:
             selector = get_selector(name, random_state=0)
+            if size == "large" and "step" in selector.get_params():
+                selector.set_params(step=LARGE_STEP)
             yield f"`{name}`", partial(selector.fit, X, targets["regression"])
 
 
-def seconds(step: Callable[[], Any], warm_up: bool) -> float:
-    if warm_up:
-        step()
-    started = time.perf_counter()
-    step()
-    return round(time.perf_counter() - started, 3)
+def seconds(step: Callable[[], Any], n_runs: int) -> float | str:
+    """The shortest run, which is free of first loads and of other work on the machine."""
+    times = []
+    for _ in range(n_runs):
+        started = time.perf_counter()
+        try:
+            with time_limit(MOST_SECONDS):
+                step()
+        except TimeoutError:
+            return f"over {MOST_SECONDS}"
+        times.append(time.perf_counter() - started)
+    return float(f"{min(times):.2g}")
 
 
 def main() -> None:
@@ -102,12 +123,10 @@ def main() -> None:
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
             for name, step in steps(options.part, size, Path(folder)):
-                # The first call of a kind also loads libraries and compiled code.
-                warm_up = (
-                    size == "small" and options.part != "selectors" and "robustnb " not in name
-                )
                 row = rows.setdefault(name, {"Step": name} | dict.fromkeys(options.sizes, ""))
-                row[size] = seconds(step, warm_up)
+                row[size] = seconds(
+                    step, 1 if (options.part, size) == ("selectors", "large") else 2
+                )
                 print(name, size, row[size], file=sys.stderr)
     print_table(rows.values())
 
