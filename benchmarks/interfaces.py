@@ -75,7 +75,7 @@ def around_an_analysis(X: pd.DataFrame, y: np.ndarray, folder: Path) -> Iterator
     pd.DataFrame(np.transpose(scores), columns=["few", "all"]).to_csv(folder / "auc.csv")
     study = ["--methods=none,anova,axis_sfe", "--n-replications=2"]
     for name, words in {
-        "validate": [saved, table],
+        "validate": [saved, table, "--target=outcome"],
         "compare": [folder / "auc.csv", "--metric=AUC"],
         "sweep": [table, "--target=outcome", *options],
         "benchmark": [table, "--target=outcome", *study],
