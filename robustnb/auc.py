@@ -24,10 +24,11 @@ def auc_and_placements(
     A tie counts half. The placements of either class average to the AUC.
     """
     distinct, level, cases, others = score_levels(is_case, scores, weights)
-    beaten = (others.cumsum() - others / 2) / others.sum()
-    beating = 1 - (cases.cumsum() - cases / 2) / cases.sum()
-    area = np.nan if np.isnan(distinct[-1]) else min(cases @ beaten / cases.sum(), 1.0)
-    return float(area), np.where(is_case, beaten[level], beating[level])
+    beaten, beating = others.cumsum() - others / 2, cases.sum() - cases.cumsum() + cases / 2
+    # Dividing last keeps equal counts of pairs exactly equal.
+    area = min(cases @ beaten / (cases.sum() * others.sum()), 1.0)
+    placements = np.where(is_case, beaten[level] / others.sum(), beating[level] / cases.sum())
+    return np.nan if np.isnan(distinct[-1]) else float(area), placements
 
 
 def auc(is_case: Bools, scores: Floats, weights: Floats | float = 1.0) -> float:
