@@ -42,9 +42,20 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def catalog(data_dir: Path) -> dict[str, dict[str, Any]]:
-    entries = json.loads((data_dir / "data" / "catalog.json").read_text())
+def data_file(data_dir: Path | None, name: str) -> Path:
+    if data_dir is None:
+        raise SystemExit(f"This needs {name}; pass --data-dir.")
+    return data_dir / name
+
+
+def catalog(data_dir: Path | None) -> dict[str, dict[str, Any]]:
+    entries = json.loads(data_file(data_dir, "data/catalog.json").read_text())
     return {entry["name"]: entry for entry in entries}
+
+
+def recorded_r_runs(data_dir: Path) -> pd.DataFrame:
+    recorded = json.loads(data_file(data_dir, "reference/r-results.json").read_text())
+    return pd.DataFrame(recorded["runs"])
 
 
 def load(name: str, data_dir: Path | None) -> Dataset:
@@ -52,10 +63,9 @@ def load(name: str, data_dir: Path | None) -> Dataset:
     if name in BUNDLED:
         loader, task = BUNDLED[name]
         return Dataset(name, *loader(return_X_y=True, as_frame=True), task)
-    if data_dir is None:
-        raise SystemExit(f"{name} is not bundled; pass --data-dir.")
     entry = catalog(data_dir)[name]
-    table = pd.read_csv(data_dir / "data" / entry["file"], keep_default_na=False, na_values=[""])
+    path = data_file(data_dir, f"data/{entry['file']}")
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
     groups = table.pop(entry["groups"]) if entry["groups"] else None
     y = table.pop(entry["target"])
     X = table.drop(columns=entry["drop"])

@@ -1,6 +1,5 @@
 """The forests' accuracy beside the recorded runs of R's packages, and beside scikit-learn."""
 
-import json
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
@@ -12,7 +11,7 @@ from scipy.stats import spearmanr
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
-from benchmarks.common import load, parser, print_table, usable_columns
+from benchmarks.common import load, parser, print_table, recorded_r_runs, usable_columns
 from robustnb import forests
 from robustnb.arrays import Floats
 from robustnb.learners.base import predictions_of
@@ -27,7 +26,7 @@ REAL_TABLES = ["breast_cancer", "ad_data", "urban_land_cover", "musk1", "secom",
 
 
 def r_runs(data_dir: Path) -> pd.DataFrame:
-    runs = pd.DataFrame(json.loads((data_dir / "reference" / "r-results.json").read_text())["runs"])
+    runs = recorded_r_runs(data_dir)
     return runs[runs["method"].isin(OURS)]
 
 
@@ -96,8 +95,6 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("part", choices=parts)
     options = arguments.parse_args()
-    if options.data_dir is None:
-        arguments.error("--data-dir is required")
     print_table(parts[options.part](options.data_dir))
 
 

@@ -110,8 +110,6 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("part", choices=parts)
     options = arguments.parse_args()
-    if options.part == "reference" and options.data_dir is None:
-        arguments.error("reference needs --data-dir")
     # Compiled code loads once per process, and no fit is charged for that.
     for forest in (forests.AxisForestRegressor, forests.ObliqueForestRegressor):
         forest(2).fit(*simulate(50, 5, 0))

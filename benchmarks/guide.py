@@ -101,8 +101,6 @@ def main() -> None:
     arguments.add_argument("--out", type=Path, default=Path("robustnb-guide"))
     options = arguments.parse_args()
     options.split = options.split or ("guide" if options.data_dir else "archetypal")
-    if options.split == "guide" and not options.data_dir:
-        arguments.error("the guide's own split is listed in --data-dir")
     scenarios: dict[str, tuple[Dataset, Dataset | None]] = {
         name: split(name, options) for name in options.only
     }

@@ -1,5 +1,5 @@
 # Times one selection method in R, with the published study's settings and one thread.
-# Usage: Rscript selectors.R METHOD TRAIN.csv. Prints the CPU seconds, or NA without the package.
+# Rscript selector_methods.R METHOD TRAIN.csv prints the CPU seconds, or NA without the package.
 arguments <- commandArgs(trailingOnly = TRUE)
 table <- read.csv(arguments[2])
 y <- table$outcome

@@ -4,7 +4,6 @@ R is timed directly where its package is installed. Otherwise its recorded time 
 ranger's time here over ranger's recorded time on the same table.
 """
 
-import json
 import subprocess
 from functools import partial
 from itertools import combinations, product
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
-from benchmarks.common import cpu_seconds, parser, print_table
+from benchmarks.common import cpu_seconds, data_file, parser, print_table, recorded_r_runs
 from robustnb.selection import METHOD_LABELS, get_selector
 from robustnb.study import STUDY_METHODS
 
@@ -51,11 +50,10 @@ def boruta_py(X: pd.DataFrame, y: pd.Series) -> Any:
 
 
 def against_r(options: Any) -> None:
-    reference = options.data_dir / "reference"
-    recorded = pd.DataFrame(json.loads((reference / "r-results.json").read_text())["runs"])
+    recorded = recorded_r_runs(options.data_dir)
     rows = []
     for name in options.tables:
-        path = reference / "tables" / f"{name}.train.csv"
+        path = data_file(options.data_dir, f"reference/tables/{name}.train.csv")
         X, runs = pd.read_csv(path), recorded[recorded["table"] == name]
         y = X.pop("outcome")
         seconds = runs.groupby("method")["cpu_seconds"].median()
