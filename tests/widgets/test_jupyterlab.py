@@ -128,7 +128,8 @@ def test_page_and_python_follow_each_other(notebook_url, controls, binary):
     assert page.evaluate("navigator.clipboard.readText()") == rnb.methods_text(binary, "latex")
 
     saved = page.evaluate("jupyterapp.shell.currentWidget.model.toJSON()")
-    assert "image/png" in saved["cells"][1]["outputs"][0]["data"]
+    # A warning of a missing font may come first.
+    assert "image/png" in saved["cells"][1]["outputs"][-1]["data"]
 
     ink = "getComputedStyle(document.querySelector('.rnb-explorer')).color"
     light = page.evaluate(ink)
