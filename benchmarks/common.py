@@ -83,7 +83,8 @@ def guide_split(name: str, data_dir: Path) -> tuple[Dataset, Dataset]:
     data = load(name, data_dir)
     if name == "graphene_oxide":
         data = usable_columns(data)
-    test = np.array(json.loads((data_dir / "reference" / "guide-test-rows.json").read_text())[name])
+    test_rows = json.loads(data_file(data_dir, "reference/guide-test-rows.json").read_text())
+    test = np.array(test_rows[name])
     return data.rows(np.setdiff1d(np.arange(len(data.y)), test)), data.rows(test)
 
 

@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
-from benchmarks.common import load, parser, print_table, recorded_r_runs, usable_columns
+from benchmarks.common import data_file, load, parser, print_table, recorded_r_runs, usable_columns
 from robustnb import forests
 from robustnb.arrays import Floats
 from robustnb.learners.base import predictions_of
@@ -31,7 +31,7 @@ def r_runs(data_dir: Path) -> pd.DataFrame:
 
 
 def reference_table(data_dir: Path, name: str, part: str) -> tuple[Floats, Floats]:
-    table = pd.read_csv(data_dir / "reference" / "tables" / f"{name}.{part}.csv")
+    table = pd.read_csv(data_file(data_dir, f"reference/tables/{name}.{part}.csv"))
     y = table.pop("outcome")
     return table.to_numpy(float), y.to_numpy(float)
 
