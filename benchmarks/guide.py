@@ -16,7 +16,7 @@ import robustnb as rnb
 from benchmarks.analyses import GUIDE
 from benchmarks.common import Dataset, guide_split, load, parser, print_table, usable_columns
 from benchmarks.publishers import published
-from robustnb.stats import compare_scores
+from robustnb.stats import ScoreComparison, compare_scores
 
 FLOORS = {"secom": 0.60, "urban_land_cover": 0.75, "graphene_oxide": 8.0}
 # The guide's table: features, the selected model's score and its SD, and the baseline's score.
@@ -57,9 +57,9 @@ def analyse(train: Dataset, test: Dataset | None, keep: Any) -> rnb.RobustResult
     return result.with_validation(test.X, test.y) if test else result
 
 
-def print_scenario(title: str, result: rnb.RobustResult, floor: float) -> None:
+def battery_with_floor(result: rnb.RobustResult, floor: float) -> ScoreComparison:
     nested = result.nested_cv_result
-    battery = compare_scores(
+    return compare_scores(
         nested.reported_scores,
         result.baseline_result.reported_scores,
         floor=floor,
@@ -68,7 +68,10 @@ def print_scenario(title: str, result: rnb.RobustResult, floor: float) -> None:
         n_features=result.comparison.n_features,
         **nested.design,
     )
-    print(f"\n## {title}\n\n{len(nested.folds)} outer folds. {battery.reading}")
+
+
+def print_scenario(title: str, result: rnb.RobustResult, battery: ScoreComparison) -> None:
+    print(f"\n## {title}\n\n{len(battery.folds)} outer folds. {battery.reading}")
     for table in (
         result.summary(),
         result.stability_result.summary().head(15)[["feature", "selection_frequency"]],
@@ -116,8 +119,11 @@ def main() -> None:
             result = results[title] = analyse(train, test, keep if keep == "auto" else float(keep))
             guide = IN_THE_GUIDE.get(name, "") if keep == "0.5" else ""
             rows.append(headline(title, result, time.perf_counter() - started) | {"Guide": guide})
-            print_scenario(title, result, FLOORS[train.name])
-            rnb.write_report(result, options.out / f"{name}-{keep}.html".replace(" ", "-"))
+            battery = battery_with_floor(result, FLOORS[train.name])
+            print_scenario(title, result, battery)
+            stem = f"{name}-{keep}".replace(" ", "-")
+            rnb.write_report(result, options.out / f"{stem}.html", title=title)
+            rnb.write_report(battery, options.out / f"{stem}-battery.html", title=title)
     print("\n## Across scenarios\n")
     print_table(rows)
     rnb.write_report(results, options.out / "report.html")

@@ -6,6 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
+
+import robustnb
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,6 +39,10 @@ def test_docstring_examples_give_what_they_show(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outcome = doctest.testmod(importlib.import_module(module))
     assert outcome.attempted and not outcome.failed
+
+
+def test_the_citation_names_this_version():
+    assert yaml.safe_load(text_of(ROOT / "CITATION.cff"))["version"] == robustnb.__version__
 
 
 def test_links_between_pages_exist():
